@@ -1,0 +1,1 @@
+"""Class files, bytecode and verification. Pure: bytes in, data out."""
