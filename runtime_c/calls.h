@@ -1,0 +1,68 @@
+/* Calling Java, calling Python, and walking the stack. */
+#pragma once
+#include "threads.h"
+
+/* Runs exactly this method, with the receiver first. It does not initialise the class. */
+Value call_method(Method *method, const Value *arguments);
+/* Selects by the receiver's class, after checking it. */
+Value call_virtual(Method *resolved, const Value *arguments);
+/* Initialises the class, then calls. */
+Value call_static(Method *method, const Value *arguments);
+/* Initialises, allocates and constructs. The arguments leave out the receiver. 0 after a throw. */
+Ref construct(Method *constructor, const Value *arguments);
+#define ARGUMENTS(...) ((const Value[]){__VA_ARGS__})
+
+Result run_method(Method *method, Value *arguments);
+
+/* Decides how a method without compiled code runs. */
+void bind_method(Method *method);
+
+/* Finds a native method's library function if need be, and calls it. */
+Value call_jni_method(Method *method, const Value *arguments);
+extern const void *const jni_function_table;
+
+/* The table for a key: from this run, from the cache, or else from Python. */
+const Answer *find_answer(Key key);
+const Answer *ask(Key key, PythonRequest request);
+/* Throws the answer's error, if it has one. */
+bool answer_is_good(const Answer *answer);
+
+uint64_t enter_python(PythonRequest *request, struct PythonRun *run);
+Value interpret(Method *method, const Value *arguments, uint32_t entry);
+const PythonFrames *python_frames_of(const Thread *thread, bool with_references);
+
+/* Calls `visit` for each Java frame, innermost first, until it returns false. Hidden frames are
+ * included; a native method's bci is 0. `visit` must not poll or allocate in the heap. The thread
+ * is the current one, or the world is stopped. */
+typedef bool (*FrameVisitor)(Method *method, uint32_t bci, void *context);
+void walk_frames(Thread *thread, FrameVisitor visit, void *context);
+
+/* Calls `visit` for each word that may point into the heap. The world is stopped. */
+void scan_stack(Thread *thread, void (*visit)(uintptr_t word));
+
+/* Frames that stack traces leave out: @Hidden methods and those of hidden classes. */
+bool is_hidden_frame(const Method *method);
+
+/* The class of the nth frame, leaving out reflection and method handles. Null if there is none. */
+Class *caller_class(uint32_t skipped);
+
+Ref new_stack_trace_element(Method *method, uint32_t bci);
+void fill_stack_trace_element(Ref element, Method *method, uint32_t bci);
+/* A StackTraceElement[] for a java.lang.Thread, or 0 if it is not alive. */
+Ref thread_stack_trace(Ref thread_object, int32_t max_depth);
+
+/* Runs what --stats asks for and ends the process. */
+_Noreturn void vm_exit(int status);
+
+void install_signal_handlers(void);
+void start_signal_thread(void);
+
+/* Looks for memory and processor limits in the machine and its control group. */
+uint64_t machine_memory(void);
+int32_t machine_processors(void);
+bool machine_is_container(void);
+
+/* The boot loader's sources. `read_boot_class` returns null without throwing if it finds none. */
+void open_boot_sources(void);
+Class *read_boot_class(const char *name);
+void *open_jdk_library(const char *name); /* "java", "zip" */

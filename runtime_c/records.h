@@ -1,0 +1,228 @@
+/* The VM's state in native memory, which Python and compiled code read too.
+ *
+ * Records live in the arena, a shared mapping below 2 GB, so an address fits 32 bits and the
+ * compile worker sees them at the same place. They are only appended to, and a fact in them stays
+ * true once it is: the arena is the compiler's journal. cffi reads this header too.
+ */
+#pragma once
+#include "tables.h"
+
+enum {
+    ARENA_START = 0x50000000,
+    ARENA_END = 0x6a000000,
+    CARD_TABLE = 0x6a000000, /* one byte per card, from address 0 */
+    CODE_START = 0x6f000000,
+    CODE_END = 0x7ffff000,
+
+    REFERENCE_SHIFT = 3,
+    CARD_SHIFT = 9,
+
+    HEADER_SIZE = 8,
+    MARK_OFFSET = 4, /* a lock byte, then 24 bits of identity hash */
+    ARRAY_LENGTH_OFFSET = 8,
+    ARRAY_BASE = 16,
+    LARGE_OBJECT_SIZE = 16384,
+    HIDDEN_SLOT_OFFSET = 8, /* eight bytes in a Class, ClassLoader, Module or ResolvedMethodName */
+    STATICS_OFFSET = 112,   /* in the mirror */
+
+    DISPLAY_SIZE = 8,
+    ITABLE_CACHE_SIZE = 16,
+    RECEIVER_ROWS = 3,
+};
+
+/* An object's address shifted right by REFERENCE_SHIFT. */
+typedef uint32_t Ref;
+
+/* An argument or result. Only the low half of a 32-bit value has meaning. */
+typedef union {
+    uint64_t bits;
+    int32_t i;
+    int64_t j;
+    float f;
+    double d;
+    Ref ref;
+} Value;
+
+typedef struct Class Class;
+typedef struct Method Method;
+typedef struct Loader Loader;
+typedef struct Package Package;
+typedef struct Code Code;
+
+typedef enum {
+    STATE_LOADED,
+    STATE_LINKED,
+    STATE_INITIALIZING,
+    STATE_INITIALIZED,
+    STATE_ERRONEOUS,
+} ClassState;
+
+typedef struct {
+    uint64_t offset; /* in the instance; the address of a static */
+    Class *holder;
+    const FieldInfo *info;
+} Field;
+
+/* A failed speculation, so that the next compilation does without it. */
+typedef struct Trap {
+    struct Trap *next;
+    uint32_t bci, reason;
+} Trap;
+
+struct Method {
+    void *entry; /* called with the Method in the static chain register; stored with release */
+    Class *holder;
+    const MethodInfo *info;
+    uint32_t *data;   /* link sites and counters, laid out by Python; set once, by CAS */
+    void *native;     /* the VM's or a library's implementation */
+    Code *codes;      /* newest first; written under the metadata lock */
+    Trap *traps;      /* written under the metadata lock */
+    uint32_t slot;    /* in the vtable, or NO_SLOT */
+    uint8_t binding;  /* Binding */
+    uint8_t tier;     /* of `entry` */
+    uint8_t recompilations;
+};
+
+typedef enum { BINDING_NONE, BINDING_BYTECODE, BINDING_VM, BINDING_JNI, BINDING_CONFLICT } Binding;
+
+/* The start of a method's data. */
+typedef struct {
+    uint32_t words;
+    uint32_t invocations;
+} DataHeader;
+
+/* How a site uses its constant. A site is `use << 16 | pool index`; its word is 0 until linked. */
+typedef enum {
+    USE_CLASS,       /* Class */
+    USE_NEW,         /* Class, initialised */
+    USE_ARRAY_CLASS, /* the Class of arrays of it */
+    USE_CONSTANT,    /* Ref: a string, mirror, method type or handle */
+    USE_DYNAMIC,     /* Ref to an Object[1] with the boxed value */
+    USE_GET_FIELD,   /* Field */
+    USE_PUT_FIELD,
+    USE_GET_STATIC, /* Field, its holder initialised */
+    USE_PUT_STATIC,
+    USE_STATIC,    /* Method, its holder initialised */
+    USE_SPECIAL,   /* Method */
+    USE_VIRTUAL,   /* a DispatchSite */
+    USE_INTERFACE, /* a DispatchSite */
+    USE_HANDLE,    /* the adapter Method, then the Ref of its last argument */
+    USE_INDY,      /* the same */
+} SiteUse;
+
+typedef struct {
+    uint32_t type, count;
+} ReceiverRow;
+
+/* The counts are racy, which costs only precision. */
+typedef struct {
+    uint32_t method;
+    uint32_t interface; /* that the receiver must implement, if selection does not prove it */
+    ReceiverRow receivers[RECEIVER_ROWS];
+    uint32_t other_receivers;
+} DispatchSite;
+
+typedef struct {
+    uint32_t interface;
+    uint32_t methods; /* address of a Method's address for each of the interface's methods */
+} Itable;
+
+struct Class {
+    uint32_t instance_size;
+    uint8_t kind;          /* ClassKind */
+    uint8_t element_shift; /* of an array or a primitive */
+    uint8_t state;         /* ClassState; changes under the initialisation lock, with release */
+    char letter;           /* of a primitive or an array's elements */
+    Ref mirror;            /* mirrors never move; 0 once the class is unloaded */
+    uint8_t is_collectable, is_interface, is_hidden, has_finalizer;
+    uint64_t reference_map; /* bit n: word n is traced; bit 0: see the layout's list instead */
+    uint32_t depth;         /* superclasses above it; DISPLAY_SIZE or more if not in displays */
+    uint32_t display[DISPLAY_SIZE];
+    uint32_t itable_count;
+    Class *element;
+    uint64_t interface_bits; /* a bloom filter of the low six bits of its interfaces' keys */
+    Itable itable_cache[ITABLE_CACHE_SIZE]; /* by key; each is read and written as one word */
+    Itable *itables;
+
+    Key key;
+    uint32_t definition; /* how many classes with this key came before */
+    uint32_t sequence;   /* the order of definition */
+    const char *name;
+    const ClassTable *table; /* null for arrays and primitives, like `layout` */
+    const LayoutTable *layout;
+    const DetailsTable *details;
+    Class *super;
+    Class **interfaces;
+    Class **supertypes;
+    Class *array; /* set once, under the metadata lock */
+    Class *nest_host;
+    Class *next; /* in the list of all classes */
+    Loader *loader;
+    Package *package;
+    Field *fields;
+    Method *methods;
+    uint32_t *resolved; /* by pool index: what it resolved to, or 0; set once, by CAS */
+    struct Root *roots;
+    struct Failure *failures;
+    struct Thread *initializer;
+    uint32_t is_trusted; /* from the boot or platform loader */
+    uint32_t vtable_length;
+    uint32_t vtable[];
+};
+
+struct Code {
+    Code *next;
+    Method *method;
+    const CodeTable *table;
+    uint32_t *values;    /* of the table's steps, where they are addresses in the arena */
+    void *start;         /* null while it is being compiled, and if that failed */
+    uint32_t tier, entry;
+    uint32_t saved_registers;
+    uint32_t trap_count;
+    uint32_t is_retired;
+    Code *next_request; /* in the journal; stored with release */
+};
+
+/* A copy of the parts of constant objects that cannot change, for the compiler. Each object is a
+ * uint32_t size and a uint32_t of padding, then its bytes; a reference is the copy's address. */
+typedef struct {
+    uint32_t holder; /* the address of a Class, for its mirror, or of a linked site's word */
+    uint32_t object;
+} ConstantRoot;
+
+typedef struct {
+    uint32_t root_count;
+    ConstantRoot *roots;
+} Constants;
+
+/* At ARENA_START. */
+typedef struct {
+    Class *classes;       /* newest first; stored with release */
+    Class *primitives[9]; /* in the order of "ZBCSIJFDV" */
+    Code *requests;       /* oldest first */
+    Constants *constants;
+    uint32_t optimize_everything;
+} Journal;
+
+typedef enum { FRAME_BASELINE, FRAME_NATIVE, FRAME_SUSPENDED, FRAME_EXIT, FRAME_PYTHON } FrameKind;
+
+/* A record on the machine stack. Optimised code has none; its frames are found by frame pointer. */
+typedef struct Frame {
+    struct Frame *caller;
+    uint32_t method;
+    uint16_t kind;       /* FrameKind */
+    uint16_t slot_count; /* of the references that follow a baseline frame */
+    uint64_t site;       /* the bci, and above it a bit for each live slot of the first 48 */
+} Frame;
+
+/* The start of a Thread, which compiled code reaches through %gs. Only its owner touches it,
+ * except `stack_limit`, which another thread raises to ask for a safepoint. */
+typedef struct {
+    Frame *frames;
+    uintptr_t allocation_top, allocation_end;
+    uintptr_t stack_limit;
+    uint64_t *lock_top, *lock_end;
+    Ref exception;
+    Ref current; /* Thread.currentThread() */
+    uint32_t python_depth;
+} ThreadState;
