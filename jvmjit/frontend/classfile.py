@@ -361,6 +361,9 @@ def parse(data: bytes, *, preview: bool = True) -> ClassFile:
     def read_member(index: int) -> tuple[list[Attribute], ClassFile, int, int, int, int, str, str]:
         flags, name, descriptor = reader.u2s(3)
         texts = pool.text(name), pool.text(descriptor)
+        if texts[0] == "<clinit>" and texts[1].startswith("("):
+            # Its other flags are ignored, and before version 51 it is static unasked (JVMS 4.6).
+            flags = Access.STATIC if major < 51 else flags & Access.STATIC
         return reader.attributes(), owner, index, flags, name, descriptor, *texts
 
     owner.fields = [Field(*read_member(index)) for index in range(reader.u2())]
