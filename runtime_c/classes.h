@@ -236,8 +236,15 @@ Method *special_target(Class *caller, Class *owner, Method *resolved);
 Class *resolve_class_entry(Class *user, uint32_t index);
 Field *resolve_field_entry(Class *user, uint32_t index);
 Method *resolve_method_entry(Class *user, uint32_t index);
+/* `what` is a pool index or a site's address. The first is true if it threw a remembered failure;
+ * the second remembers the pending exception, if that is a LinkageError, and leaves it pending. */
 bool rethrow_failure(Class *user, uintptr_t what);
 void remember_failure(Class *user, uintptr_t what);
+
+/* While this is set nothing is loaded, run, allocated in the heap or thrown: it just fails. */
+extern __thread bool is_resolving_quietly;
+/* What a class, field or method entry resolves to, if it can be resolved quietly; else 0. */
+uint32_t resolve_entry_quietly(Class *user, uint32_t index);
 
 bool check_class_access(Class *user, Class *target);
 bool check_member_access(Class *user, Class *owner, Class *holder, uint16_t access);
