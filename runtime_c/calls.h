@@ -12,6 +12,8 @@ Value call_static(Method *method, const Value *arguments);
 Ref construct(Method *constructor, const Value *arguments);
 #define ARGUMENTS(...) ((const Value[]){__VA_ARGS__})
 
+void throw_not_implemented(Ref receiver, uint32_t interface);
+
 Result run_method(Method *method, Value *arguments);
 
 /* Decides how a method without compiled code runs. */
@@ -27,9 +29,16 @@ const Answer *ask(Key key, PythonRequest request);
 /* Throws the answer's error, if it has one. */
 bool answer_is_good(const Answer *answer);
 
-uint64_t enter_python(PythonRequest *request, struct PythonRun *run);
+/* The translated frames under one call of `interpret`. While the innermost is in a call they cannot
+ * change, so a stack walk leaves a copy for the next. */
+typedef struct PythonRun {
+    bool is_calling;
+    uint32_t *frames; /* as in PythonFrames, up to the zeros; malloc'd */
+} PythonRun;
+
+uint64_t enter_python(PythonRequest *request);
 Value interpret(Method *method, const Value *arguments, uint32_t entry);
-const PythonFrames *python_frames_of(const Thread *thread, bool with_references);
+PythonFrames *python_frames_of(const Thread *thread, bool with_references);
 
 /* Calls `visit` for each Java frame, innermost first, until it returns false. Hidden frames are
  * included; a native method's bci is 0. `visit` must not poll or allocate in the heap. The thread
@@ -48,6 +57,9 @@ Class *caller_class(uint32_t skipped);
 
 Ref new_stack_trace_element(Method *method, uint32_t bci);
 void fill_stack_trace_element(Ref element, Method *method, uint32_t bci);
+void fill_stack_trace_elements(Ref elements, Ref backtrace);
+/* Where a throwable was made; null if that is not known. */
+Method *throwing_method(Ref throwable, uint32_t *bci);
 /* A StackTraceElement[] for a java.lang.Thread, or 0 if it is not alive. */
 Ref thread_stack_trace(Ref thread_object, int32_t max_depth);
 

@@ -3,6 +3,7 @@
 #include "objects.h"
 
 void heap_create(void);
+void enable_collection(void); /* once the first classes are loaded */
 
 /* Zeroed memory with the class word set, or 0 after throwing OutOfMemoryError. */
 Ref heap_allocate(Class *type, size_t size);

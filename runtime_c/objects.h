@@ -69,6 +69,7 @@ Ref box(Value value, char letter); /* a new box; a reference is returned as it i
 char unbox(Ref object, Value *value);
 
 int32_t identity_hash(Ref object);
+void copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length);
 
 /* Strings. C text is modified UTF-8; four-byte UTF-8 is accepted too. */
 Ref new_string(const char *text); /* 0 for a null pointer, without throwing */
@@ -80,6 +81,7 @@ uint16_t string_char(Ref string, int32_t index);
 char *string_region_text(Ref string, int32_t start, int32_t length); /* malloc'd */
 char *string_text(Ref string); /* malloc'd; a null pointer for null */
 void sweep_interned_strings(bool (*update)(Ref *place));
+void prepare_strings(void);
 
 /* Exceptions. One is pending on the thread until it is taken. Classes are named as "java/io/X". */
 void throw_new(const char *class_name, const char *format, ...) PRINTF_LIKE(2);
@@ -87,3 +89,5 @@ void throw_with_cause(const char *class_name, const char *message, Ref cause); /
 void throw_out_of_memory(const char *message);
 bool exception_is(const char *class_name); /* whether the pending one is an instance of it */
 void prepare_exceptions(void);
+void fill_in_stack_trace(Ref throwable); /* never throws */
+void print_backtrace(FILE *file, Ref throwable);

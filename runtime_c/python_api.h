@@ -35,12 +35,12 @@ void vm_run(const Options *options);
 
 typedef enum {
     ASK_CLASS,        /* bytes, length, DefineFlags: a ClassTable */
-    ASK_LAYOUT,       /* ClassTable, direct supertypes, Loader, is boot: a LayoutTable */
+    ASK_LAYOUT,       /* ClassTable, direct supertypes, Package, is boot: a LayoutTable */
     ASK_VERIFICATION, /* Class: a VerificationTable */
     ASK_DETAILS,      /* Class: a DetailsTable */
     ASK_CALL_SITE,    /* Class, pool index: a BytesTable with the class that links it, or empty */
     ASK_NULL_MESSAGE, /* Method, bci: a BytesTable */
-    RUN_METHOD,       /* Method, arguments, entry: its result */
+    RUN_METHOD,       /* Method, arguments, entry, frames left: its result */
     LIST_FRAMES,      /* pthread id, list references too: a malloc'd PythonFrames */
 } RequestKind;
 
@@ -63,12 +63,15 @@ typedef struct {
 void *arena_allocate(size_t size);
 void *malloc(size_t size);
 
+/* Maps the arena of a running VM, for the compile worker. */
+void arena_attach(int file);
+
 /* The runtime functions that compiled code may call, by number; null past the last. */
 const char *runtime_function_name(uint32_t number);
 
 /* For translated code. Records pass as addresses. A function that can fail leaves an exception
  * pending and returns 0. */
-uint32_t method_data(uint32_t method, uint32_t words);
+uint32_t method_data(uint32_t method, uint32_t words, uint32_t block_count);
 uint32_t link_site(uint32_t word, uint32_t method, uint32_t site);
 uint32_t select_method(uint32_t word, Ref receiver);
 uint32_t handle_target(Ref member_name, Ref receiver, uint32_t reference_kind);
@@ -76,6 +79,8 @@ uint32_t basic_target(Ref handle);
 Ref new_instance(uint32_t type);
 Ref new_array(uint32_t type, int32_t length);
 Ref new_multi_array(uint32_t type, uint32_t dimensions, const int32_t *lengths);
+uint32_t primitive_array_class(uint32_t letter);
+uint32_t class_is_subtype(uint32_t type, uint32_t target);
 uint32_t is_instance(Ref object, uint32_t type);
 uint32_t check_cast(Ref object, uint32_t type);
 uint32_t check_store(Ref array, Ref value);

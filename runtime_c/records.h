@@ -28,6 +28,10 @@ enum {
     DISPLAY_SIZE = 8,
     ITABLE_CACHE_SIZE = 16,
     RECEIVER_ROWS = 3,
+    TICK_INTERVAL = 1024, /* baseline code reports every so many calls or iterations */
+
+    WORKER_SOCKET = 3, /* its file descriptors */
+    WORKER_ARENA = 4,
 };
 
 /* An object's address shifted right by REFERENCE_SHIFT. */
@@ -83,11 +87,20 @@ struct Method {
     uint8_t recompilations;
 };
 
-typedef enum { BINDING_NONE, BINDING_BYTECODE, BINDING_VM, BINDING_JNI, BINDING_CONFLICT } Binding;
+/* The last two mark a stand-in that throws, which is put where selection fails (JVMS 5.4.6). */
+typedef enum {
+    BINDING_NONE,
+    BINDING_BYTECODE,
+    BINDING_VM,
+    BINDING_JNI,
+    BINDING_ABSTRACT,
+    BINDING_CONFLICT,
+    BINDING_NOT_PUBLIC,
+} Binding;
 
-/* The start of a method's data. */
+/* The start of a method's data. The counters of its blocks follow, and then its sites. */
 typedef struct {
-    uint32_t words;
+    uint32_t block_count;
     uint32_t invocations;
 } DataHeader;
 
@@ -122,9 +135,12 @@ typedef struct {
     uint32_t other_receivers;
 } DispatchSite;
 
-typedef struct {
-    uint32_t interface;
-    uint32_t methods; /* address of a Method's address for each of the interface's methods */
+typedef union {
+    struct {
+        uint32_t interface;
+        uint32_t methods; /* address of a Method's address for each of the interface's methods */
+    };
+    uint64_t word;
 } Itable;
 
 struct Class {
@@ -165,21 +181,31 @@ struct Class {
     struct Root *roots;
     struct Failure *failures;
     struct Thread *initializer;
-    uint32_t is_trusted; /* from the boot or platform loader */
+    Ref initialization_error;
+    uint8_t is_boot;
+    uint8_t is_trusted; /* the JDK's or the VM's own, and so not verified */
     uint32_t vtable_length;
     uint32_t vtable[];
 };
+
+typedef enum {
+    CODE_REQUESTED,
+    CODE_COMPILING, /* the one thing that the worker writes to the arena */
+    CODE_INSTALLED,
+    CODE_FAILED,
+    CODE_RETIRED,
+} CodeState;
 
 struct Code {
     Code *next;
     Method *method;
     const CodeTable *table;
     uint32_t *values;    /* of the table's steps, where they are addresses in the arena */
-    void *start;         /* null while it is being compiled, and if that failed */
+    void *start;
     uint32_t tier, entry;
     uint32_t saved_registers;
     uint32_t trap_count;
-    uint32_t is_retired;
+    uint32_t state; /* CodeState; stored with release */
     Code *next_request; /* in the journal; stored with release */
 };
 
@@ -195,24 +221,40 @@ typedef struct {
     ConstantRoot *roots;
 } Constants;
 
+/* What the worker sends: this, then `size` bytes of CodeTable, or none if it could not compile. A
+ * request of 0 asks for a fresh copy of the constants. */
+typedef struct {
+    uint32_t request; /* the address of a Code */
+    uint32_t size;
+} WorkerMessage;
+
 /* At ARENA_START. */
 typedef struct {
     Class *classes;       /* newest first; stored with release */
     Class *primitives[9]; /* in the order of "ZBCSIJFDV" */
     Code *requests;       /* oldest first */
     Constants *constants;
-    uint32_t optimize_everything;
+    uint32_t constants_version; /* raised, with release, when a copy is complete */
+    uint32_t is_synchronous;    /* -Xcomp: code is compiled before there is a profile */
 } Journal;
 
-typedef enum { FRAME_BASELINE, FRAME_NATIVE, FRAME_SUSPENDED, FRAME_EXIT, FRAME_PYTHON } FrameKind;
+typedef enum {
+    FRAME_BASELINE,
+    FRAME_NATIVE,
+    FRAME_SUSPENDED, /* inlined in code that trapped, and waiting for its callee */
+    FRAME_REPLACED,  /* baseline code whose loop goes on in optimised code */
+    FRAME_EXIT,
+    FRAME_PYTHON,
+} FrameKind;
 
 /* A record on the machine stack. Optimised code has none; its frames are found by frame pointer. */
 typedef struct Frame {
     struct Frame *caller;
     uint32_t method;
-    uint16_t kind;       /* FrameKind */
-    uint16_t slot_count; /* of the references that follow a baseline frame */
-    uint64_t site;       /* the bci, and above it a bit for each live slot of the first 48 */
+    uint32_t kind : 4;        /* FrameKind */
+    uint32_t ticks : 8;       /* of its loops */
+    uint32_t slot_count : 20; /* of the Values that follow a baseline frame */
+    uint64_t site;       /* the bci, and above it a bit for each live reference in 48 slots */
 } Frame;
 
 /* The start of a Thread, which compiled code reaches through %gs. Only its owner touches it,

@@ -173,8 +173,9 @@ typedef struct {
 
 typedef enum { TIER_INTERPRETER, TIER_BASELINE, TIER_OPTIMIZED } Tier;
 
-/* Where code is entered: ENTRY_NORMAL, or a bci, plus ENTRY_AFTER_CALL if its call has returned. */
-enum { ENTRY_AFTER_CALL = 0x10000, ENTRY_NORMAL = 0x20000 };
+/* Where code is entered: ENTRY_NORMAL, or a bci, plus ENTRY_AFTER_CALL if its call has returned.
+ * Blocks that the front end adds have numbers past the last bci. */
+enum { ENTRY_AFTER_CALL = 0x1000000, ENTRY_NORMAL = 0x2000000 };
 
 /* Compiled code names nothing by address. It comes with a list of steps, each of which yields a
  * value from earlier values `a` and `b` and a number, or checks a fact that the code relies on. */
@@ -187,7 +188,7 @@ typedef enum {
     STEP_PRIMITIVE,      /* the primitive class with letter `number` */
     STEP_METHOD,         /* method `number` of class a */
     STEP_FIELD,          /* field `number` of class a */
-    STEP_DATA,           /* the data of method a, `number` words long */
+    STEP_DATA,           /* the data of method a, `number` words long, for b blocks */
     STEP_NUMBER,         /* b:number */
     STEP_SITE,           /* what site `number` at word b of method a is linked to */
     STEP_DATA_WORD,      /* word `number` of method a's data, which must be set */
@@ -239,15 +240,21 @@ typedef struct {
 } VirtualObject;
 
 typedef struct {
+    uint32_t slot, value;
+} StateValue;
+
+typedef struct {
     uint32_t method; /* a step's number */
-    uint32_t entry;
-    List values; /* uint32_t */
+    uint32_t entry, slot_count;
+    uint32_t result_slot; /* where the result of the call in progress goes */
+    List values;          /* StateValue */
 } FrameState;
 
 typedef enum { TRAP_UNREACHED, TRAP_EXCEPTION, TRAP_RECEIVER, TRAP_PREDICATE } TrapReason;
 
 typedef struct {
     uint32_t reason; /* TrapReason */
+    uint32_t argument_count;
     List objects;    /* VirtualObject */
     List frames;     /* FrameState, innermost first */
 } TrapInfo;

@@ -34,9 +34,9 @@ typedef struct Thread {
     uint64_t *locks; /* the monitors it holds: a Ref each, with LOCK_REENTERED if held below too */
     uintptr_t stack_top, stack_end, usable_stack_limit;
     uint32_t hash_seed;
-    uint32_t allocations_until_stress;
+    uint32_t buffer_size; /* of its next allocation buffer */
     uint64_t allocated_bytes, blocked_count, waited_count;
-    bool is_daemon, is_overflowing, is_out_of_memory;
+    bool is_daemon, is_out_of_memory;
     pthread_t pthread;
     struct Thread *next; /* under the threads lock */
 } Thread;
@@ -56,7 +56,7 @@ typedef struct {
 #include "x86_64.h"
 
 static inline void push_frame(Frame *frame, FrameKind kind, const Method *method, uint32_t bci) {
-    *frame = (Frame){self->state.frames, ADDRESS(method), kind, 0, bci};
+    *frame = (Frame){self->state.frames, ADDRESS(method), kind, 0, 0, bci};
     self->state.frames = frame;
 }
 static inline void pop_frame(const Frame *frame) { self->state.frames = frame->caller; }
@@ -98,11 +98,12 @@ void start_thread(Ref object);
 /* Starts a daemon Java thread of the system group that runs a C function in the Java state. */
 void start_service_thread(const char *name, void (*run)(void));
 void run_on_new_stack(void (*run)(void), size_t stack_size);
-void wait_for_other_threads(void);
+void wait_for_other_threads(void); /* until only daemons are left; the caller is detached */
 void create_thread_groups(void);
 
 Ref live_thread_objects(void); /* a Thread[] */
 Thread *thread_of(Ref object); /* null if not alive; valid only while the world is stopped */
+void set_status_of(Ref object, ThreadStatus status);
 void set_thread_status(ThreadStatus status);
 
 /* Blocks until `wakeups` is no longer `seen`, or until a monotonic deadline, or spuriously. */
@@ -116,6 +117,7 @@ bool is_interrupted(bool clear);
 bool holds_monitor(const Thread *thread, Ref object);
 void monitor_wait(Ref object, int64_t millis);
 void monitor_notify(Ref object, bool all);
+void wake_entering(Ref object); /* after an unlock, if `blocked_thread_count` is not 0 */
 void release_all_monitors(void);
 void monitors_create(void);
 extern uint32_t blocked_thread_count;

@@ -1,0 +1,99 @@
+"""Runs LLVM on units, and packs the machine code as CodeTables."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import count, takewhile
+from typing import Any
+
+import llvmlite.binding as llvm
+
+from jvmjit._runtime import ffi, lib
+from jvmjit.records.tables import TableWriter
+
+from .elf import ObjectFile
+from .function import Unit
+
+_RUNTIME_NUMBERS = {
+    ffi.string(name).decode(): number
+    for number, name in enumerate(takewhile(bool, map(lib.runtime_function_name, count())))
+}
+
+
+@cache
+def _target_machine(level: int) -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_default_triple().create_target_machine(
+        cpu=llvm.get_host_cpu_name(),
+        features=llvm.get_host_cpu_features().flatten(),
+        opt=level,
+        reloc="static",
+        codemodel="small",
+    )
+
+
+def module_text(units: Sequence[Unit]) -> str:
+    machine = _target_machine(0)
+    declarations = sorted(set().union(*(unit.declarations for unit in units)))
+    header = [f'target triple = "{machine.triple}"', f'target datalayout = "{machine.target_data}"']
+    return "\n".join([*header, *declarations, *(unit.text for unit in units)])
+
+
+def optimize(module: Any) -> None:
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.slp_vectorization = True
+    builder = llvm.create_pass_builder(_target_machine(2), tuning)
+    builder.getModulePassManager().run(module, builder)
+
+
+def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
+    code, references = objects.extract(unit.name)
+    steps = unit.steps
+
+    def step_of(symbol: str | None) -> int:
+        if symbol is None:
+            return steps.code
+        if symbol in _RUNTIME_NUMBERS:
+            return steps.add(lib.STEP_RUNTIME, number=_RUNTIME_NUMBERS[symbol])
+        return int(symbol.removeprefix(unit.name + "."))
+
+    relocations = [(each.offset, each.kind, step_of(each.symbol), each.addend) for each in references]
+    table = TableWriter("CodeTable")
+
+    def nested(item_type: str, items: list[dict[str, Any]], **lists: str) -> tuple[int, int]:
+        listed = [item | {name: table.items(t, item[name]) for name, t in lists.items()} for item in items]
+        return table.items(item_type, listed)
+
+    return table.finish(
+        tier=unit.tier,
+        entry=unit.entry,
+        keys=table.items("Key", list(steps.keys)),
+        steps=table.items("LinkStep", list(steps.steps)),
+        relocations=table.items("Relocation", relocations),
+        machine_code=table.raw(code),
+        positions=table.items("Position", unit.positions),
+        call_sites=table.items("CallSite", sorted(objects.call_sites()) if unit.positions else []),
+        traps=table.items(
+            "TrapInfo",
+            [
+                trap
+                | {
+                    "objects": nested("VirtualObject", trap["objects"], fields="VirtualField"),
+                    "frames": nested("FrameState", trap["frames"], values="StateValue"),
+                }
+                for trap in unit.traps
+            ],
+        ),
+    )
+
+
+def compile_units(units: Sequence[Unit]) -> list[bytes]:
+    """Several baseline units, or one optimised."""
+    is_optimized = units[0].tier == lib.TIER_OPTIMIZED
+    # A context keeps every constant and type that it has seen, so each module has its own.
+    with llvm.create_context() as context, llvm.parse_assembly(module_text(units), context) as module:
+        if is_optimized:
+            module.verify()
+            optimize(module)
+        objects = ObjectFile(_target_machine(2 * is_optimized).emit_object(module))
+    return [_code_table(unit, objects) for unit in units]

@@ -1,0 +1,85 @@
+"""The compile worker: a process that turns the journal's requests into code for the VM."""
+
+import contextlib
+import gc
+import socket
+import sys
+import time
+import traceback
+from collections.abc import Sequence
+
+from jvmjit._runtime import ffi, lib
+from jvmjit.frontend.flow import Flow
+from jvmjit.records.memory import address_of, record
+
+from .baseline import BaselineEmitter
+from .function import Unit
+from .machine_code import compile_units
+from .scheduling import Queue, Request
+
+_IDLE_SECONDS = 0.05
+
+
+class Worker:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._journal = record("Journal", lib.ARENA_START)
+        self._queue = Queue(self._journal)
+
+    def _send(self, request: int, table: bytes) -> None:
+        self._connection.sendall(bytes(ffi.buffer(ffi.new("WorkerMessage *", (request, len(table))))) + table)
+
+    def _await_bell(self, seconds: float) -> None:
+        self._connection.settimeout(seconds)
+        with contextlib.suppress(TimeoutError, BlockingIOError):
+            if not self._connection.recv(4096):
+                raise ConnectionResetError
+        self._connection.settimeout(None)
+
+    def _unit(self, request: Request, name: str) -> Unit:
+        if request.code.tier == lib.TIER_BASELINE:
+            return BaselineEmitter(Flow(request.method), request.code.entry, name).compile()
+        raise NotImplementedError
+
+    def _compile(self, batch: Sequence[Request]) -> list[bytes]:
+        """A fault in the compiler costs only the method that shows it."""
+        try:
+            return compile_units([self._unit(request, f"m{number}") for number, request in enumerate(batch)])
+        except Exception:
+            if len(batch) > 1:
+                return [self._compile([request])[0] for request in batch]
+            print(f"cannot compile {batch[0].method}:\n{traceback.format_exc()}", file=sys.stderr)
+            return [b""]
+
+    def serve(self) -> None:
+        while True:
+            batch = self._queue.take()
+            self._await_bell(0 if batch else _IDLE_SECONDS)
+            if not batch:
+                continue
+            start = time.perf_counter()
+            for request in batch:
+                request.code.state = lib.CODE_COMPILING
+            for request, table in zip(batch, self._compile(batch), strict=True):
+                self._send(address_of(request.code), table)
+            _log(batch, time.perf_counter() - start)
+
+
+def _log(batch: Sequence[Request], seconds: float) -> None:
+    for request in batch:
+        code = request.code
+        tier = "baseline" if code.tier == lib.TIER_BASELINE else "optimized"
+        entry = "" if code.entry == lib.ENTRY_NORMAL else f" @{code.entry & ~lib.ENTRY_AFTER_CALL}"
+        print(f"{tier:9} {seconds / len(batch) * 1000:7.1f} ms  {request.method}{entry}", file=sys.stderr)
+
+
+def main() -> None:
+    gc.set_threshold(100_000, 20, 100)
+    sys.setrecursionlimit(20_000)
+    lib.arena_attach(lib.WORKER_ARENA)
+    with contextlib.suppress(ConnectionError):
+        Worker(socket.socket(fileno=lib.WORKER_SOCKET)).serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,274 @@
+"""A method's control flow: its basic blocks, stack shapes and live variables.
+
+Exceptions and `synchronized` become ordinary flow through added blocks, which are numbered past the
+last bci: a prologue, a test for each handler, and an exit. A frame is one array of slots: the
+locals, the lock of a synchronized method, and then one slot for each value on the stack.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .classfile import Access, Handler, Method, Tag
+from .descriptors import INT, KIND_OF_LETTER, REFERENCE, VOID, Kind, signature, width
+from .opcodes import (
+    NO_FALL_THROUGH,
+    OPCODES,
+    RETURNS,
+    SHUFFLES,
+    Instruction,
+    Opcode,
+    decode,
+    jump_targets,
+)
+
+PROLOGUE = Opcode(len(OPCODES), "prologue", "", "", "", "prologue", None)
+CATCH = Opcode(len(OPCODES) + 1, "catch", "", "L", "L", "catch", None)
+UNWIND = Opcode(len(OPCODES) + 2, "unwind", "", "L", "", "unwind", None)
+ADDED_OPCODES = (PROLOGUE, CATCH, UNWIND)
+
+KINDS = "LIJFD"  # in the order of their bits in a set of variables
+KIND_OF_CONSTANT: dict[int, Kind] = {Tag.INTEGER: "I", Tag.LONG: "J", Tag.FLOAT: "F", Tag.DOUBLE: "D"}
+
+_ENDS_BLOCK = [
+    opcode.name in NO_FALL_THROUGH or opcode.operands.endswith("branch") for opcode in OPCODES
+]
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    start: int
+    bci: int  # that a stack trace reports for an added block
+    instructions: list[Instruction]
+    landing: Block | None = None  # where its exceptions go; None if they leave the method
+    successors: list[int] = field(default_factory=list)
+    falls_through: bool = False
+    is_loop_header: bool = False
+
+
+def shuffle_order(name: str, kinds: list[Kind]) -> tuple[int, list[int]]:
+    """How many values a dup, pop or swap takes from a stack, and which of them it puts back."""
+    words, order = SHUFFLES[name]
+    value_at_word: list[int] = []
+    taken = 0
+    while len(value_at_word) < words:
+        taken += 1
+        value_at_word[:0] = [-taken] + [0] * (width(kinds[-taken]) - 1)
+    return taken, [value_at_word[word] + taken for word in order if value_at_word[word]]
+
+
+class Flow:
+    def __init__(self, method: Method) -> None:
+        assert method.code
+        self.method = method
+        self.pool = method.owner.pool
+        self.code = code = method.code
+        self.is_synchronized = bool(method.access & Access.SYNCHRONIZED) and method.name != "<clinit>"
+        self.lock_slot = code.max_locals
+        self.stack_base = code.max_locals + self.is_synchronized
+        self.slot_count = self.stack_base + max(code.max_stack, 1)
+        self.instructions = decode(code.bytecode)
+        self.blocks: dict[int, Block] = {}  # by start, in order
+        self._next_number = len(code.bytecode)
+        self._landings: dict[tuple[Handler, ...], Block | None] = {}
+        self._live_before: dict[int, int] = {}
+        self._find_blocks()
+
+    def _find_blocks(self) -> None:
+        handlers = self.code.handlers
+        starts = {0, *(bci for handler in handlers for bci in handler[:3])}
+        for instruction in self.instructions:
+            if _ENDS_BLOCK[instruction.opcode.code]:
+                starts.add(instruction.end)
+                starts.update(jump_targets(instruction))
+        members: list[Instruction] = []
+        for instruction in self.instructions:
+            if instruction.bci in starts:
+                members = []
+                self.blocks[instruction.bci] = Block(instruction.bci, instruction.bci, members)
+            members.append(instruction)
+        real_blocks = list(self.blocks.values())
+        self.prologue = self._add_block(PROLOGUE, None, 0, None, [0])
+        for block in real_blocks:
+            last = block.instructions[-1]
+            block.falls_through = last.opcode.name not in NO_FALL_THROUGH
+            block.successors = self.ret_targets(last) if last.opcode.name == "ret" else jump_targets(last)
+            covering = tuple(h for h in handlers if h.start <= block.start < h.end)
+            for target in *block.successors, *(handler.target for handler in covering):
+                if target <= block.start:
+                    self.blocks[target].is_loop_header = True
+            if block.falls_through:
+                block.successors.append(last.end)
+            block.landing = self._landing(covering)
+
+    def _add_block(
+        self, opcode: Opcode, operand: object, bci: int, landing: Block | None, successors: list[int]
+    ) -> Block:
+        number = self._next_number
+        self._next_number += 1
+        instruction = Instruction(number, opcode, operand, 0, number + 1)
+        block = self.blocks[number] = Block(number, bci, [instruction], landing, successors)
+        return block
+
+    def _landing(self, handlers: tuple[Handler, ...]) -> Block | None:
+        landing = None
+        for first in range(len(handlers), -1, -1):
+            rest = handlers[first:]
+            if rest not in self._landings:
+                if rest:
+                    target = rest[0].target
+                    self._landings[rest] = self._add_block(CATCH, rest[0], target, landing, [target])
+                elif self.is_synchronized:
+                    self._landings[rest] = self._add_block(UNWIND, None, 0, None, [])
+            landing = self._landings.get(rest)
+        return landing
+
+    def ret_targets(self, ret: Instruction) -> list[int]:
+        """After each jsr whose subroutine may be the one that this returns from."""
+        calls = [each for each in self.instructions if each.opcode.name == "jsr"]
+        firsts = [self.blocks[call.operand].instructions[0] for call in calls]
+        return [
+            call.end
+            for call, first in zip(calls, firsts, strict=True)
+            if call.end in self.blocks and (first.opcode.name != "astore" or first.operand == ret.operand)
+        ]
+
+    @property
+    def argument_slots(self) -> list[tuple[int, Kind]]:
+        slots, slot = [], 0
+        for kind in self.method.argument_kinds:
+            slots.append((slot, kind))
+            slot += width(kind)
+        return slots
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[Block, int]]:
+        return {
+            instruction.bci: (block, index)
+            for block in self.blocks.values()
+            for index, instruction in enumerate(block.instructions)
+        }
+
+    def locate(self, bci: int) -> tuple[Block, int]:
+        """The block of an instruction, and its index there."""
+        return self._places[bci]
+
+    def constant_kind(self, index: int) -> Kind:
+        if self.pool.tags[index] == Tag.DYNAMIC:
+            return KIND_OF_LETTER[self.pool.dynamic(index)[2][0]]
+        return KIND_OF_CONSTANT.get(self.pool.tags[index], REFERENCE)
+
+    def stack_effect(self, instruction: Instruction) -> tuple[int, str]:
+        """How many values it pops, and the kinds that it pushes. Not for the shuffles."""
+        opcode, name = instruction.opcode, instruction.opcode.name
+        if opcode.pops != "*":
+            return len(opcode.pops), opcode.pushes
+        if name == "jsr":
+            return 0, INT
+        if name == "multianewarray":
+            return instruction.extra, REFERENCE
+        if name.startswith("ldc"):
+            return 0, self.constant_kind(instruction.operand)
+        descriptor = self.pool.name_and_type(self.pool.entries[instruction.operand][1])[1]
+        has_receiver = not name.endswith(("static", "dynamic"))
+        if name.startswith("invoke"):
+            called = signature(descriptor)
+            return has_receiver + len(called.parameters), called.result_kind.replace(VOID, "")
+        if name.startswith("get"):
+            return int(has_receiver), KIND_OF_LETTER[descriptor[0]]
+        return has_receiver + 1, ""
+
+    @cached_property
+    def stack_before(self) -> dict[int, str]:
+        """The kinds on the stack before each reachable instruction."""
+        stacks: dict[int, str] = {}
+        work = [(self.prologue, "")]
+        while work:
+            block, stack = work.pop()
+            if block.start in stacks:
+                continue
+            for instruction in block.instructions:
+                stacks[instruction.bci] = stack
+                if instruction.opcode.name in SHUFFLES:
+                    count, order = shuffle_order(instruction.opcode.name, list(stack))
+                    pushes = "".join(stack[i - count] for i in order)
+                else:
+                    count, pushes = self.stack_effect(instruction)
+                stack = stack[: len(stack) - count] + pushes
+            work += [(self.blocks[successor], stack) for successor in block.successors]
+            if block.landing:
+                work.append((block.landing, REFERENCE))
+        return stacks
+
+    def bit(self, slot: int, kind: Kind) -> int:
+        """A variable in a set of them. A reference's bit is its slot's number."""
+        return 1 << KINDS.index(kind) * self.stack_base + slot
+
+    def variables(self, bits: int) -> list[tuple[int, Kind]]:
+        """The members of a set, one for each slot."""
+        found: dict[int, Kind] = {}
+        while bits:
+            kind, slot = divmod((bits & -bits).bit_length() - 1, self.stack_base)
+            found.setdefault(slot, KINDS[kind])
+            bits &= bits - 1
+        return sorted(found.items())
+
+    @cached_property
+    def _slot_bits(self) -> int:
+        return sum(self.bit(0, kind) for kind in KINDS)
+
+    def _reads_and_writes(self, instruction: Instruction) -> tuple[int, int]:
+        opcode = instruction.opcode
+        if opcode.operands == "local" or opcode.operands == "increment":
+            if opcode.pops:
+                return 0, self._slot_bits << instruction.operand
+            return self.bit(instruction.operand, opcode.pushes or INT), 0
+        if self.is_synchronized:
+            if opcode is PROLOGUE:
+                return int(not self.method.is_static), 1 << self.lock_slot
+            if opcode is UNWIND or opcode.name in RETURNS:
+                return 1 << self.lock_slot, 0
+        return 0, 0
+
+    @cached_property
+    def _live_in(self) -> dict[int, int]:
+        effects = {}
+        for block in self.blocks.values():
+            used = killed = 0
+            for instruction in reversed(block.instructions):
+                reads, writes = self._reads_and_writes(instruction)
+                used, killed = used & ~writes | reads, killed | writes
+            effects[block] = used, killed
+        live = dict.fromkeys(self.blocks, 0)
+        has_changed = True
+        while has_changed:
+            has_changed = False
+            for block, (used, killed) in reversed(effects.items()):
+                bits = 0
+                for successor in block.successors:
+                    bits |= live[successor]
+                bits = bits & ~killed | used | (live[block.landing.start] if block.landing else 0)
+                if bits != live[block.start]:
+                    live[block.start], has_changed = bits, True
+        return live
+
+    def live_before(self, bci: int) -> int:
+        """The local variables that may be read from this instruction on."""
+        if bci in self.blocks:
+            return self._live_in[bci]
+        if bci not in self._live_before:
+            block = self.locate(bci)[0]
+            in_handlers = self._live_in[block.landing.start] if block.landing else 0
+            bits = 0
+            for successor in block.successors:
+                bits |= self._live_in[successor]
+            for instruction in reversed(block.instructions):
+                reads, writes = self._reads_and_writes(instruction)
+                bits = bits & ~writes | reads
+                self._live_before[instruction.bci] = bits | in_handlers
+        return self._live_before[bci]
+
+    def live_references(self, bci: int) -> int:
+        """A bit for the slot of each live local that holds a reference."""
+        return self.live_before(bci) & (1 << self.stack_base) - 1

@@ -1,0 +1,1 @@
+"""The cold tier: methods translated to Python functions."""

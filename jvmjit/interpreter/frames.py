@@ -1,0 +1,40 @@
+"""Lists a thread's translated frames for stack traces and for the collector."""
+
+import sys
+from array import array
+from threading import get_ident
+from types import FrameType
+
+from jvmjit._runtime import ffi, lib
+from jvmjit.records.memory import address_of
+
+from .running import flow_of, run_method
+from .translation import Place
+
+
+def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
+    flow = flow_of(method)
+    names = [f"v{slot}" for slot, _ in flow.variables(flow.live_references(place.bci))]
+    variables = frame.f_locals
+    values = [variables.get(name) for name in (*names, *place.stack_references)]
+    return [value & 0xFFFFFFFF for value in values if type(value) is int]
+
+
+def list_frames(thread: int, with_references: bool) -> int:
+    """The address of a PythonFrames. The thread is this one, or is stopped in a call to C."""
+    frame: FrameType | None = sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
+    words, references = array("I"), array("I")
+    while frame:
+        if frame.f_code is run_method.__code__:
+            words.extend((0, 0))
+        elif frame.f_code.co_name == "run" and (places := frame.f_globals.get("P")):
+            method, place = frame.f_globals["M"], places[frame.f_lineno]
+            if place.reported_bci >= 0:
+                words.extend((method, place.reported_bci))
+                if with_references:
+                    references.extend(_live_references(frame, method, place))
+        frame = frame.f_back
+    data = (array("I", (len(words), len(references))) + words + references).tobytes()
+    memory = lib.malloc(len(data))
+    ffi.memmove(memory, data, len(data))
+    return address_of(memory)

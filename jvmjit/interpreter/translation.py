@@ -1,0 +1,337 @@
+"""Translates a method to the source of a Python function.
+
+Slot n is the variable `vn`. Pure operations stay expressions; anything else is a statement, so that
+at each line that can reach a safepoint all references are in named variables. The blocks stand in
+order under tests of `b`, the start of the next one to run. `running` defines the other names.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jvmjit._runtime import lib
+from jvmjit.frontend.arithmetic import COMPARISONS, OPERATIONS, Number, to_bits
+from jvmjit.frontend.classfile import ReferenceKind
+from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, REFERENCE, VOID, Kind
+from jvmjit.frontend.emitter import Site, Use
+from jvmjit.frontend.flow import Flow
+from jvmjit.records.slot_emitter import SlotEmitter
+
+TICK_MASK = 15
+_BLOCKS_PER_GROUP = 8
+_LONGEST_EXPRESSION = 400  # characters; CPython's parser limits nesting
+_CARDS = f"Z[{lib.CARD_TABLE}+({{}}>>{lib.CARD_SHIFT - 2})]=1"  # of an index into L
+_STORED_AS = {"B": ("Z", "&255"), "C": ("C", "&65535"), "S": ("C", "&65535")}
+
+
+class Expression(NamedTuple):
+    kind: Kind
+    text: str  # an atom, or in brackets
+    slots: int = 0  # a bit for each that it reads
+
+
+class Place(NamedTuple):
+    """What a line is doing, for stack traces, the collector and exceptions."""
+
+    bci: int
+    reported_bci: int  # -1 once compiled code has taken over
+    stack_references: tuple[str, ...]
+    landing: int  # -1 if exceptions leave the method
+
+
+Line = tuple[str, Place]
+
+
+class Translator(SlotEmitter[Expression]):
+    def __init__(self, flow: Flow, entry: int) -> None:
+        super().__init__(flow, entry)
+        self.sites: dict[int, tuple[Site, str]] = {}  # by word, with a field's letter
+        self.switches: dict[str, dict[int, int]] = {}
+        self._place = Place(self.bci, 0, (), -1)
+        self._lines: list[Line] = []
+        self._bodies: dict[int, list[Line]] = {-1: self._lines}
+        self._temporary_count = 0
+        self._non_null: set[str] = set()
+        self._loops = self._catches = False
+
+    def translate(self) -> list[Line]:
+        names = ",".join(f"v{slot}" for slot, _ in self.entry_slots())
+        head = [(f"def run(d,{names}):", self._place)]
+        if self.entry == lib.ENTRY_NORMAL:
+            head.append((" if d<0:overflow()", self._place))
+            head += [(" " + text, self._place) for text in self._counting("warm(M,n)")]
+            if not self.flow.method.is_static:
+                self._non_null.add("v0")
+        self.emit_entry()
+        self.emit_reached_blocks()
+        return head + self._assemble()
+
+    def _assemble(self) -> list[Line]:
+        place, indent = self._place, " " * (1 + self._loops + self._catches)
+        starts = sorted(self._bodies)
+        if starts == [-1, 0] and not self._loops:
+            return [(" " + text, at) for start in starts for text, at in self._bodies[start]]
+        lines = [(" b=-1", place)] + [(" while True:", place)] * self._loops + [("  try:", place)] * self._catches
+        is_grouped = len(starts) > 2 * _BLOCKS_PER_GROUP
+        inner = indent + " " * is_grouped
+        for number, start in enumerate(starts):
+            if is_grouped and number % _BLOCKS_PER_GROUP == 0:
+                lines.append((f"{indent}if b<={starts[number : number + _BLOCKS_PER_GROUP][-1]}:", place))
+            if self._bodies[start]:
+                lines.append((f"{inner}if b<={start}:", place))
+                lines += [(f"{inner} {text}", at) for text, at in self._bodies[start]]
+        if self._catches:
+            lines.append(("  except Thrown as x:", place))
+            lines.append(("   if (b:=P[x.__traceback__.tb_lineno].landing)<0:raise", place))
+            lines.append((f"   v{self.flow.stack_base}=take_exception()", place))
+        return lines
+
+    def _emit(self, text: str) -> None:
+        self._lines.append((text, self._place))
+
+    def _assign(self, kind: Kind, text: str) -> Expression:
+        self._temporary_count += 1
+        name = f"t{self._temporary_count}"
+        self._non_null.discard(name)
+        self._emit(f"{name}={text}")
+        return Expression(kind, name)
+
+    def _new_object(self, text: str) -> Expression:
+        value = self._assign(REFERENCE, text + " or fail()")
+        self._non_null.add(value.text)
+        return value
+
+    def _linked(self, site: Site, letter: str = "") -> str:
+        word = self.layout.sites[self.bci]
+        self.sites[word] = site, letter
+        return f"S[{word}]"
+
+    def _counting(self, on_tick: str) -> list[str]:
+        counter = f"D[{self.layout.counters[self.block.start]}]"
+        return [f"{counter}=n={counter}+1&2147483647", f"if not n&{TICK_MASK}:{on_tick}"]
+
+    def start_block(self) -> None:
+        start = self.block.start
+        self._lines = self._bodies[start] = []
+        self._temporary_count = 0
+        self._non_null = set()
+        if not self.block.is_loop_header:
+            if start:
+                self._emit(f"D[{self.layout.counters[start]}]|=1")
+            return
+        self.before_throwing()
+        count, test = self._counting("")
+        self._emit(count)
+        self._emit(f"{test[:-1]} and tick(M,{start},n):")
+        self._place = Place(start, -1, (), -1)
+        self._emit(f" return resume(d,M,{start},locals())")
+
+    def before_throwing(self) -> None:
+        landing = self.reach_landing()
+        if landing:
+            self._loops = self._catches = True
+        names = tuple([value.text for value in self.stack if value.kind == REFERENCE])
+        self._place = Place(self.bci, self.reported_bci, names, landing.start if landing else -1)
+
+    def check_pending_exception(self) -> None:
+        self.before_throwing()
+        self._emit("if has_exception():fail()")
+
+    def constant(self, kind: Kind, value: Number) -> Expression:
+        if not math.isfinite(value):
+            return Expression(kind, f"from_bits({kind!r},{to_bits(kind, value)})")
+        text = repr(value)
+        return Expression(kind, f"({text})" if text[0] == "-" else text)
+
+    def load(self, slot: int, kind: Kind) -> Expression:
+        return Expression(kind, f"v{slot}", 1 << slot)
+
+    def store(self, slot: int, value: Expression) -> None:
+        for i, other in enumerate(self.stack):
+            if other.slots >> slot & 1:
+                self.stack[i] = self._assign(other.kind, other.text)
+        name = f"v{slot}"
+        (self._non_null.add if value.text in self._non_null else self._non_null.discard)(name)
+        if not self.stack and self._lines and self._lines[-1][0].startswith(value.text + "=") and not value.slots:
+            text, place = self._lines[-1]
+            self._lines[-1] = name + text[len(value.text) :], place
+        else:
+            self._emit(f"{name}={value.text}")
+        if not self.stack:
+            self._temporary_count = 0
+
+    def share(self, value: Expression) -> Expression:
+        return self._assign(value.kind, value.text) if value.text[0] == "(" else value
+
+    def compute(self, operation: str, *operands: Expression) -> Expression:
+        _, kind, template = OPERATIONS[operation]
+        if "cmp" in operation:
+            operands = tuple(self.share(operand) for operand in operands)
+        text = template.format(*[operand.text for operand in operands])
+        if len(text) > _LONGEST_EXPRESSION:
+            return self._assign(kind, text)
+        return Expression(kind, f"({text})", operands[0].slots | operands[-1].slots)
+
+    def check_divisor(self, divisor: Expression) -> Expression:
+        divisor = self.share(divisor)
+        if divisor.text[0] not in "123456789":
+            self._emit(f"if not {divisor.text}:divide_by_zero()")
+        return divisor
+
+    def _checked(self, value: Expression) -> str:
+        """The reference, in an expression that throws if it is null."""
+        if value.text in self._non_null:
+            return value.text
+        self._non_null.add(value.text)
+        return f"({value.text} or null())"
+
+    def check_null(self, value: Expression) -> Expression:
+        if value.text not in self._non_null:
+            self._emit(self._checked(value))
+        return value
+
+    def load_constant(self, site: Site, kind: Kind) -> Expression:
+        if site.use is Use.CONSTANT:
+            return self._new_object(f"D[{self._linked(site)}]")
+        return self._assign(kind, f"from_bits({kind!r},dynamic_value(D[{self._linked(site)}],{ord(kind)}))")
+
+    def own_mirror(self) -> Expression:
+        return self._assign(REFERENCE, "own_mirror(M)")
+
+    def _field_index(self, site: Site, letter: str, holder: Expression | None) -> str:
+        offset = self._linked(site, letter)
+        return f"{offset}+{self._checked(holder)}*{8 // BYTES_OF_LETTER[letter]}" if holder else offset
+
+    def load_field(self, site: Site, letter: str, holder: Expression | None) -> Expression:
+        return self._assign(KIND_OF_LETTER[letter], f"{letter}[{self._field_index(site, letter, holder)}]")
+
+    def _store_at(self, letter: str, index: str, value: str) -> None:
+        if letter == REFERENCE:
+            self._emit(f"L[n:={index}]={value};" + _CARDS.format("n"))
+        else:
+            view, mask = _STORED_AS.get(letter, (letter, ""))
+            self._emit(f"{view}[{index}]={value}{mask}")
+
+    def store_field(self, site: Site, letter: str, holder: Expression | None, value: Expression) -> None:
+        self._store_at(letter, self._field_index(site, letter, holder), value.text)
+        self._emit(f"if {self.layout.sites[self.bci]} in V:full_fence()")
+
+    def array_length(self, array: Expression) -> Expression:
+        return self._assign(INT, f"I[{array.text}*2+{lib.ARRAY_LENGTH_OFFSET // 4}]")
+
+    def _element_index(self, letter: str, array: Expression, index: Expression) -> str:
+        size, position = BYTES_OF_LETTER[letter], self.share(index).text
+        length = f"I[{self._checked(array)}*2+{lib.ARRAY_LENGTH_OFFSET // 4}]"
+        self._emit(f"if not {length}>{position}>=0:bad_index({array.text},{position})")
+        return f"{array.text}*{8 // size}+{lib.ARRAY_BASE // size}+{position}"
+
+    def load_element(self, letter: str, array: Expression, index: Expression) -> Expression:
+        return self._assign(KIND_OF_LETTER[letter], f"{letter}[{self._element_index(letter, array, index)}]")
+
+    def store_element(self, letter: str, array: Expression, index: Expression, value: Expression) -> None:
+        position, text = self._element_index(letter, array, index), value.text
+        if letter == REFERENCE and text != "0":
+            self._emit(f"{text} and STORABLE[L[{array.text}*2],L[{text}*2]] or check_store({array.text},{text}) or fail()")
+        elif letter == "B" and text not in "01":
+            text += f"&BYTE_MASK[L[{array.text}*2]]"
+        self._store_at(letter, position, text)
+
+    def new_instance(self, site: Site) -> Expression:
+        return self._new_object(f"new_instance({self._linked(site)})")
+
+    def new_array(self, element: Site | str, length: Expression) -> Expression:
+        array_type = f"ARRAY_OF[{element!r}]" if isinstance(element, str) else self._linked(element)
+        return self._new_object(f"new_array({array_type},{length.text})")
+
+    def new_multi_array(self, site: Site, lengths: Sequence[Expression]) -> Expression:
+        listed = ",".join(length.text for length in lengths)
+        return self._new_object(f"new_multi_array({self._linked(site)},{len(lengths)},[{listed}])")
+
+    def instance_of(self, site: Site, value: Expression) -> Expression:
+        return self._assign(INT, f"{value.text} and SUBTYPE[L[{value.text}*2],{self._linked(site)}]")
+
+    def check_cast(self, site: Site, value: Expression) -> Expression:
+        name, target = value.text, self._linked(site)
+        self._emit(f"if {name} and not SUBTYPE[L[{name}*2],{target}]:check_cast({name},{target}) or fail()")
+        return value
+
+    def enter_monitor(self, value: Expression) -> None:
+        self._emit(f"monitor_enter({value.text}) or fail()")
+
+    def exit_monitor(self, value: Expression) -> None:
+        self._emit(f"monitor_exit({value.text}) or fail()")
+
+    def _call(self, method: str, arguments: Sequence[str], result: Kind) -> Expression | None:
+        call = f"CODE[{method}]({','.join(['d-1', *arguments])})"
+        if result != VOID:
+            return self._assign(result, call)
+        self._emit(call)
+        return None
+
+    def invoke(self, site: Site, arguments: Sequence[Expression], result: Kind) -> Expression | None:
+        method, texts = self._linked(site), [argument.text for argument in arguments]
+        if site.use in (Use.VIRTUAL, Use.INTERFACE):
+            method = f"{method}[L[{self._checked(arguments[0])}*2]] or {method}.select({texts[0]})"
+        elif site.use is Use.SPECIAL:
+            texts[0] = self._checked(arguments[0])
+        elif site.use is not Use.STATIC:
+            texts.append(f"D[{self.layout.sites[self.bci] + 1}]")
+        return self._call(method, texts, result)
+
+    def invoke_basic(self, arguments: Sequence[Expression], result: Kind) -> Expression | None:
+        texts = [argument.text for argument in arguments]
+        return self._call(f"basic_target({texts[0]}) or fail()", texts, result)
+
+    def invoke_member(
+        self, how: ReferenceKind, member_name: Expression, arguments: Sequence[Expression], result: Kind
+    ) -> Expression | None:
+        texts = [argument.text for argument in arguments]
+        receiver = "0" if how is ReferenceKind.INVOKE_STATIC else texts[0]
+        return self._call(f"handle_target({member_name.text},{receiver},{how.value}) or fail()", texts, result)
+
+    def _settle_stack(self, *operands: Expression) -> list[str]:
+        """Moves the stack to its slots. Returns the operands as they were before that."""
+        base = self.flow.stack_base
+        moves = [(f"v{slot}", value.text) for slot, value in enumerate(self.stack, base) if value.text != f"v{slot}"]
+        if not moves:
+            return [operand.text for operand in operands]
+        texts = [(self._assign(each.kind, each.text) if each.slots >> base else each).text for each in operands]
+        self._emit("=".join(",".join(side) for side in zip(*moves, strict=True)))
+        return texts
+
+    def _going_to(self, target: int) -> str:
+        self.reach(target)
+        if self._lines is self._bodies[-1]:
+            return f"b={target}" if target else ""
+        if target <= self.block.start:
+            self._loops = True
+            return f"b={target};continue"
+        return "" if target == self.block.instructions[-1].end else f"b={target}"
+
+    def jump(self, target: int) -> None:
+        self._settle_stack()
+        if text := self._going_to(target):
+            self._emit(text)
+
+    def branch(self, condition: str, left: Expression, right: Expression, target: int, otherwise: int | None) -> None:
+        test = COMPARISONS[condition].join(self._settle_stack(left, right))
+        self._emit(f"if {test}:{self._going_to(target) or 'pass'}")
+        if otherwise is None:
+            self._emit(f"else:throw(v{self.flow.stack_base})")
+        elif text := self._going_to(otherwise):
+            self._emit("else:" + text)
+
+    def switch(self, value: Expression, cases: Sequence[tuple[int, int]], default: int) -> None:
+        (key,) = self._settle_stack(value)
+        name = f"W{self.bci}"
+        self.switches[name] = dict(cases)
+        self._loops = True
+        for target in default, *self.switches[name].values():
+            self.reach(target)
+        self._emit(f"b={name}.get({key},{default});continue")
+
+    def leave(self, result: Expression | None) -> None:
+        self._emit(f"return {result.text if result else 0}")
+
+    def leave_throwing(self, exception: Expression) -> None:
+        self._emit(f"throw({exception.text})")

@@ -1,0 +1,1 @@
+"""The native tables and records of the runtime, as Python writes and reads them."""

@@ -1,0 +1,1 @@
+"""Loading, linking and dynamic call sites: what the C runtime asks of Python."""

@@ -1,0 +1,170 @@
+/* Boots the JDK, runs the program's main method, and ends the process. */
+#include <time.h>
+#include <unistd.h>
+
+#include "heap.h"
+#include "jit/jit.h"
+
+#define SYSTEM "java/lang/System"
+#define LAUNCHER "sun/launcher/LauncherHelper"
+
+enum { MAIN_STACK_SIZE = 8 << 20 };
+
+static void print_statistics(void) {
+    const Statistics *s = &statistics;
+    fprintf(stderr,
+            "jvmjit: %.3f s, %lu classes, %lu threads\n"
+            "  Python entries: %lu (%lu for tables)\n"
+            "  baseline code:  %lu installed, %lu requested\n"
+            "  optimised code: %lu installed, %lu requested, %lu rejected, %lu traps\n"
+            "  collections:    %lu young in %.1f ms, %lu full in %.1f ms\n",
+            (monotonic_nanos() - s->start_nanos) / 1e9, s->classes_loaded, s->threads_started,
+            s->python_entries, s->python_answers, s->installed[TIER_BASELINE],
+            s->requested[TIER_BASELINE], s->installed[TIER_OPTIMIZED], s->requested[TIER_OPTIMIZED],
+            s->rejected, s->traps, s->collections[0], s->collection_nanos[0] / 1e6,
+            s->collections[1], s->collection_nanos[1] / 1e6);
+}
+
+/* Python is never finalised: daemon threads may still be in it. */
+void vm_exit(int status) {
+    if (options.stats) print_statistics();
+    exit(status);
+}
+
+static void check_boot(void) {
+    Ref exception = take_exception();
+    if (!exception) return;
+    puts("Error occurred during initialization of VM");
+    for (Ref last = 0; exception && exception != last;
+         last = exception, exception = FIELD(Ref, exception, "java/lang/Throwable", "cause")) {
+        char *message = string_text(FIELD(Ref, exception, "java/lang/Throwable", "detailMessage"));
+        printf("%s%s: %s\n", last ? "Caused by: " : "", external_name(class_of(exception)),
+               message ? message : "");
+        print_backtrace(stdout, exception);
+    }
+    vm_exit(1);
+}
+
+static void initialize(const char *name) {
+    initialize_class(require_class(name));
+    check_boot();
+}
+
+static Value run_step(const char *class_name, const char *name, const char *descriptor,
+                      const Value *arguments) {
+    Value result = call_static(require_method(class_name, name, descriptor), arguments);
+    check_boot();
+    return result;
+}
+
+static void describe_machine(void) {
+#define CONSTANTS "jdk/internal/misc/UnsafeConstants"
+    initialize(CONSTANTS);
+    STATIC_FIELD(int32_t, CONSTANTS, "ADDRESS_SIZE0") = sizeof(void *);
+    STATIC_FIELD(int32_t, CONSTANTS, "PAGE_SIZE") = getpagesize();
+    STATIC_FIELD(uint8_t, CONSTANTS, "UNALIGNED_ACCESS") = true;
+}
+
+static void boot_jdk(void) {
+    open_boot_sources();
+    load_first_classes();
+    prepare_strings();
+    enable_collection();
+    initialize("java/lang/String");
+    initialize(SYSTEM);
+    initialize("java/lang/Class");
+    describe_machine();
+    create_thread_groups();
+    create_thread_object("main", 0, false);
+    check_boot();
+    prepare_exceptions();
+    initialize("java/lang/Module");
+    initialize("java/lang/reflect/Method");
+    initialize("java/lang/ref/Finalizer");
+    run_step(SYSTEM, "initPhase1", NULL, NULL);
+    start_signal_thread();
+    initialize("java/lang/invoke/MethodHandle");
+    initialize("java/lang/invoke/MemberName");
+    initialize("java/lang/invoke/MethodHandleNatives");
+    if (run_step(SYSTEM, "initPhase2", NULL, ARGUMENTS(int_value(false), int_value(false))).i)
+        vm_exit(1);
+    run_step(SYSTEM, "initPhase3", NULL, NULL);
+}
+
+static Ref platform_string(const char *text) {
+    Ref bytes = new_byte_array(text, strlen(text));
+    return run_step(LAUNCHER, "makePlatformString", NULL, ARGUMENTS(int_value(true), ref_value(bytes)))
+        .ref;
+}
+
+static Ref program_arguments(void) {
+    int32_t count = 0;
+    while (options.arguments[count]) count++;
+    Ref array = new_array_of(BOOT_CLASS("java/lang/String"), count);
+    check_boot();
+    for (int32_t i = 0; i < count; i++) set_element(array, i, platform_string(options.arguments[i]));
+    return array;
+}
+
+static void run_main(void) {
+    Value arguments[] = {int_value(true), int_value(options.launch_mode),
+                         ref_value(platform_string(options.main))};
+    Ref mirror = call_static(BOOT_METHOD(LAUNCHER, "checkAndLoadMain", NULL), arguments).ref;
+    if (has_exception()) return;
+    Class *type = class_of_mirror(mirror);
+    bool takes_nothing = STATIC_FIELD(uint8_t, LAUNCHER, "noArgMain");
+    Method *main = lookup_method(type, "main", takes_nothing ? "()V" : "([Ljava/lang/String;)V");
+    Value strings = ref_value(program_arguments());
+    if (!initialize_class(type)) return;
+    if (HAS_ACCESS(main, ACC_STATIC)) {
+        call_method(main, &strings);
+    } else {
+        Ref instance = construct(declared_method(type, "<init>", "()V"), NULL);
+        if (instance) call_virtual(main, ARGUMENTS(ref_value(instance), strings));
+    }
+}
+
+static void print_requested_information(void) {
+    if (options.show_settings)
+        run_step(LAUNCHER, "showSettings", NULL,
+                 ARGUMENTS(int_value(true), ref_value(new_string(options.show_settings)),
+                           long_value(options.initial_heap), long_value(options.max_heap),
+                           long_value(options.stack_size)));
+    if (options.list_modules) {
+        run_step(LAUNCHER, "listModules", NULL, NULL);
+        vm_exit(0);
+    }
+    if (options.show_version)
+        run_step("java/lang/VersionProps", "print", "(Z)V",
+                 ARGUMENTS(int_value(options.show_version == VERSION_TO_STDERR)));
+}
+
+static void run_main_thread(void) {
+    attach_thread();
+    boot_jdk();
+    print_requested_information();
+    if (options.launch_mode != LAUNCH_VERSION_ONLY) run_main();
+    int status = has_exception();
+    detach_thread();
+    wait_for_other_threads();
+    attach_thread();
+    if (create_thread_object("DestroyJavaVM", 0, false))
+        call_static(BOOT_METHOD("java/lang/Shutdown", "shutdown", NULL), NULL);
+    vm_exit(status);
+}
+
+void vm_run(const Options *given) {
+    options = *given;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    statistics.start_millis = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    statistics.start_nanos = monotonic_nanos();
+    install_signal_handlers();
+    arena_create();
+    journal->is_synchronous = options.execution_mode == MODE_COMPILE;
+    heap_create();
+    monitors_create();
+    code_space_create();
+    run_on_new_stack(run_main_thread, options.stack_size ? 0 : MAIN_STACK_SIZE / 4);
+    for (;;) pause();
+}

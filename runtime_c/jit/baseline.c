@@ -1,0 +1,93 @@
+/* The helpers of baseline code. A site is its word's offset in the method's data, shifted above the
+ * 32 bits that `link_site` takes. The method is that of the top frame. */
+#include "../natives/natives.h"
+#include "jit.h"
+
+static inline uint32_t *word_at(uint64_t site) {
+    return RECORD(Method, self->state.frames->method)->data + (site >> 32);
+}
+
+static __attribute__((noinline)) uint32_t link_at(uint64_t site) {
+    return link_site(ADDRESS(word_at(site)), self->state.frames->method, site);
+}
+
+static inline uint32_t linked_at(uint64_t site) {
+    uint32_t value = LOAD_ACQUIRE(*word_at(site));
+    return LIKELY(value) ? value : link_at(site);
+}
+
+uint32_t constant_at(uint64_t site) { return linked_at(site); }
+
+void *static_at(uint64_t site) {
+    const Field *field = RECORD(Field, linked_at(site));
+    return field ? (void *)field->offset : NULL;
+}
+
+void *field_at(uint64_t site, Ref object) {
+    const Field *field = RECORD(Field, linked_at(site));
+    return field && require_non_null(object) ? address_of(object) + field->offset : NULL;
+}
+
+void fence_if_volatile(uint64_t site) {
+    const Field *field = RECORD(Field, *word_at(site));
+    if (!field || HAS_ACCESS(field, ACC_VOLATILE)) full_fence();
+}
+
+void *element_at(Ref array, int32_t index) {
+    if (!require_non_null(array)) return NULL;
+    if (LIKELY((uint32_t)index < (uint32_t)array_length(array)))
+        return ELEMENTS(char, array) + ((size_t)index << class_of(array)->element_shift);
+    throw_bad_index(index, array_length(array));
+    return NULL;
+}
+
+/* For the two stores that depend on the array's class: of a reference, and of a byte or boolean. */
+uint32_t store_checked_element(Ref array, int32_t index, uint32_t value) {
+    void *place = element_at(array, index);
+    if (!place) return false;
+    char letter = class_of(array)->letter;
+    if (letter != 'L')
+        *(uint8_t *)place = letter == 'Z' ? value & 1 : value;
+    else if (check_store(array, value))
+        store_ref(place, value);
+    else
+        return false;
+    return true;
+}
+
+Ref new_instance_at(uint64_t site) {
+    uint32_t type = linked_at(site);
+    return type ? new_instance(type) : 0;
+}
+
+/* Negative after throwing. */
+int32_t instance_of_at(uint64_t site, Ref object) {
+    if (!object) return false;
+    Class *type = RECORD(Class, linked_at(site));
+    return type ? is_subtype(class_of(object), type) : -1;
+}
+
+uint32_t check_cast_at(uint64_t site, Ref object) {
+    if (!object) return true;
+    uint32_t type = linked_at(site);
+    return type && check_cast(object, type);
+}
+
+static Result rethrow(void) { return (Result){NO_VALUE, take_exception()}; }
+
+/* What is called when linking or selection has thrown, so that a call needs one test only. */
+static inline const Method *or_thrower(uint32_t method) {
+    static const Method thrower = {.entry = rethrow};
+    return LIKELY(method) ? RECORD(Method, method) : &thrower;
+}
+
+const Method *static_target_at(uint64_t site) { return or_thrower(linked_at(site)); }
+
+const Method *special_target_at(uint64_t site, Ref receiver) {
+    uint32_t method = linked_at(site);
+    return or_thrower(method && require_non_null(receiver) ? method : 0);
+}
+
+const Method *virtual_target_at(uint64_t site, Ref receiver) {
+    return or_thrower(linked_at(site) ? select_method(ADDRESS(word_at(site)), receiver) : 0);
+}

@@ -1,0 +1,134 @@
+/* The VM's end of the compile worker: a process that reads requests from the journal and sends back
+ * code. If it dies, the methods it owed stay in their tier and the program goes on. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "jit.h"
+
+enum { MAX_WORKER_STARTS = 4 };
+
+/* Held without polling. It guards these and the changes of a request's state. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t answered = PTHREAD_COND_INITIALIZER;
+static Code **last_request = &journal->requests;
+static int worker_socket = -1;
+static bool has_started, has_given_up;
+
+static void ring(void) { send(worker_socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+/* The worker gets none of the program's files and no signals from its terminal. */
+static pid_t spawn_worker(void) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return 0;
+    int socket = fcntl(ends[1], F_DUPFD_CLOEXEC, 10), arena = fcntl(arena_file, F_DUPFD_CLOEXEC, 10);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET);
+    posix_spawn_file_actions_adddup2(&actions, arena, WORKER_ARENA);
+    for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
+        if (file != STDERR_FILENO || !options.log_compilation)
+            posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    pid_t worker;
+    if (posix_spawn(&worker, options.worker[0], &actions, &attributes, (char **)options.worker, environ))
+        worker = 0;
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    close(socket);
+    close(arena);
+    worker_socket = ends[0];
+    return worker;
+}
+
+static bool receive(void *buffer, size_t size) {
+    for (ssize_t got; size; size -= got, buffer = (char *)buffer + got) {
+        got = read(worker_socket, buffer, size);
+        if (got < 0 && errno == EINTR) got = 0;
+        else if (got <= 0) return false;
+    }
+    return true;
+}
+
+static void settle(Code *code, CodeState state) {
+    pthread_mutex_lock(&lock);
+    STORE_RELEASE(code->state, state);
+    pthread_cond_broadcast(&answered);
+    pthread_mutex_unlock(&lock);
+}
+
+/* Installing reads the heap, so it happens in the Java state. */
+static bool serve_message(void) {
+    WorkerMessage message;
+    if (!receive(&message, sizeof message)) return false;
+    CodeTable *table = message.size ? allocate_zeroed(message.size) : NULL;
+    if (!receive(table, message.size)) return false;
+    Code *code = RECORD(Code, message.request);
+    enter_java();
+    if (!code) {
+        copy_constants();
+        ring();
+    } else {
+        bool is_installed = table && install_code(code, table);
+        /* Code whose facts changed under the compiler may be asked for again. */
+        settle(code, is_installed                                    ? CODE_INSTALLED
+                     : table && code->method->recompilations < 16 ? CODE_RETIRED
+                                                                     : CODE_FAILED);
+        if (!is_installed) free(table);
+    }
+    leave_java();
+    return true;
+}
+
+static void fail_requests(void) {
+    pthread_mutex_lock(&lock);
+    for (Code *code = journal->requests; code; code = code->next_request)
+        if (code->state < CODE_INSTALLED) code->state = CODE_FAILED;
+    pthread_cond_broadcast(&answered);
+    pthread_mutex_unlock(&lock);
+}
+
+static void run_compiler_thread(void) {
+    attach_thread();
+    leave_java();
+    for (int starts = 0; starts < MAX_WORKER_STARTS; starts++) {
+        pid_t worker = spawn_worker();
+        while (worker && serve_message()) {}
+        int socket = __atomic_exchange_n(&worker_socket, -1, __ATOMIC_SEQ_CST);
+        close(socket);
+        if (worker) waitpid(worker, NULL, 0);
+        /* Whatever killed it may kill the next, so what it was working on is not tried again. */
+        for (Code *code = journal->requests; code; code = code->next_request)
+            if (code->state == CODE_COMPILING) settle(code, CODE_FAILED);
+    }
+    has_given_up = true;
+    fail_requests();
+}
+
+void submit_request(Code *code) {
+    statistics.requested[code->tier]++;
+    pthread_mutex_lock(&lock);
+    if (has_given_up) code->state = CODE_FAILED;
+    STORE_RELEASE(*last_request, code);
+    last_request = &code->next_request;
+    bool is_first = !has_started;
+    has_started = true;
+    pthread_mutex_unlock(&lock);
+    if (is_first) run_on_new_stack(run_compiler_thread, 0);
+    ring();
+}
+
+static void wait_until_answered(const Code *code) {
+    pthread_mutex_lock(&lock);
+    while (code->state < CODE_INSTALLED) pthread_cond_wait(&answered, &lock);
+    pthread_mutex_unlock(&lock);
+}
+
+void await_code(Code *code) { OUTSIDE_JAVA(wait_until_answered(code)); }

@@ -1,0 +1,42 @@
+/* The functions that compiled code calls, and those of them that exist only for it. */
+#include <math.h>
+
+#include "../heap.h"
+#include "jit.h"
+
+/* Null if the receiver's class does not implement the interface. */
+static uint32_t interface_target(Ref receiver, uint32_t method) {
+    return ADDRESS(virtual_target(class_of(receiver), RECORD(Method, method)));
+}
+
+static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
+    int32_t lengths[dimensions];
+    __builtin_va_list list;
+    __builtin_va_start(list, dimensions);
+    for (uint32_t i = 0; i < dimensions; i++) lengths[i] = __builtin_va_arg(list, int32_t);
+    __builtin_va_end(list);
+    return new_multi_array(type, dimensions, lengths);
+}
+
+/* The last line is what LLVM calls by itself. */
+#define RUNTIME_FUNCTIONS(X)                                                                       \
+    X(enter_frame) X(link_frame) X(loop_tick) X(trap) X(check_stack) X(safepoint_poll)             \
+    X(link_site) X(interface_target) X(handle_target) X(basic_target)               \
+    X(dynamic_value) X(new_instance) X(new_array) X(new_multi_array_of) X(is_instance)             \
+    X(class_is_subtype) X(check_cast) X(check_store) X(monitor_enter) X(monitor_exit)              \
+    X(wake_entering) X(fence_if_volatile) X(throw_null_pointer) X(throw_division_by_zero)          \
+    X(throw_bad_index) X(throw_object) X(take_exception) X(mark_cards) X(identity_hash)            \
+    X(constant_at) X(static_at) X(field_at) X(element_at) X(store_checked_element) X(has_exception) \
+    X(new_instance_at) X(instance_of_at) X(check_cast_at) X(static_target_at) X(special_target_at) \
+    X(virtual_target_at) X(primitive_array_class) \
+    X(memset) X(memcpy) X(memmove) X(memcmp) X(bcmp) X(fmod) X(fmodf) X(fma) X(fmaf) X(floor)      \
+    X(ceil) X(rint)
+
+#define NAME(function) #function,
+#define POINTER(function) function,
+
+const char *runtime_function_name(uint32_t number) {
+    return (const char *[]){RUNTIME_FUNCTIONS(NAME) NULL}[number];
+}
+
+void *runtime_function(uint32_t number) { return (void *[]){RUNTIME_FUNCTIONS(POINTER)}[number]; }

@@ -1,0 +1,129 @@
+/* Links a CodeTable to this run's records and copies it into executable memory. */
+#include <sys/mman.h>
+
+#include "../classes/preparation.h"
+#include "jit.h"
+
+enum { MAX_RUNTIME_FUNCTIONS = 256 };
+
+Code **code_index;
+static uintptr_t code_top = CODE_START + MAX_RUNTIME_FUNCTIONS * CPU_JUMP_SIZE; /* atomic */
+
+/* The runtime is too far away for a 32-bit call, so the space starts with a jump to each function. */
+void code_space_create(void) {
+    size_t size = CODE_END - CODE_START;
+    char *space = reserve_memory(CODE_START, size, PROT_READ | PROT_WRITE | PROT_EXEC);
+    code_index = reserve_memory(0, size / CODE_ALIGNMENT * sizeof(Code *), PROT_READ | PROT_WRITE);
+    for (uint32_t i = 0; runtime_function_name(i); i++)
+        cpu_write_jump(space + i * CPU_JUMP_SIZE, runtime_function(i));
+}
+
+static uint64_t read_bytes(Ref object, uint32_t offset, uint32_t size, bool *holds) {
+    uint64_t value = 0;
+    *holds = object && offset + size <= object_size(object);
+    if (*holds) memcpy(&value, address_of(object) + offset, size);
+    return value;
+}
+
+/* Sets the step's value. False if it has none or its check fails. */
+static bool take_step(const Code *code, const LinkStep *step, uint64_t *values, uint64_t *value) {
+    const CodeTable *table = code->table;
+    uint64_t a = step->kind > STEP_CLASS ? values[step->a] : 0;
+    Class *type = (Class *)a;
+    Method *method = (Method *)a;
+    bool holds = true;
+    switch ((StepKind)step->kind) {
+    case STEP_CODE: return true;
+    case STEP_RUNTIME: return (*value = CODE_START + step->number * CPU_JUMP_SIZE);
+    case STEP_OWN_CLASS: return (*value = ADDRESS(code->method->holder));
+    case STEP_CLASS:
+        type = class_by_key(ITEMS(Key, table, table->keys)[step->a], step->number);
+        return (*value = ADDRESS(type));
+    case STEP_ARRAY_CLASS: return (*value = ADDRESS(type->array));
+    case STEP_PRIMITIVE: return (*value = ADDRESS(primitive_class(step->number)));
+    case STEP_METHOD: return (*value = ADDRESS(&type->methods[step->number]));
+    case STEP_FIELD: return (*value = ADDRESS(&type->fields[step->number]));
+    case STEP_DATA: return (*value = method_data(a, step->number, step->b));
+    case STEP_NUMBER: *value = (uint64_t)step->b << 32 | step->number; return true;
+    case STEP_SITE: return (*value = link_site_quietly(method->data + step->b, method, step->number));
+    case STEP_DATA_WORD: return (*value = method->data[step->number]);
+    case STEP_MIRROR: return (*value = type->mirror);
+    case STEP_READ: *value = read_bytes(a, step->number, step->b, &holds); return holds;
+    case STEP_CLASS_OF: return (*value = a ? ADDRESS(class_of(a)) : 0);
+    case STEP_VIRTUAL: return (*value = ADDRESS(virtual_target(type, (Method *)values[step->b])));
+    case STEP_CHECK_EQUAL: return a == values[step->b];
+    case STEP_CHECK_UNEQUAL: return a != values[step->b];
+    case STEP_CHECK_SUBTYPE: return is_subtype(type, (Class *)values[step->b]) == step->number;
+    case STEP_CHECK_INITIALIZED: return LOAD_ACQUIRE(type->state) == STATE_INITIALIZED;
+    }
+    return false;
+}
+
+static void relocate(char *start, const CodeTable *table, const uint64_t *values) {
+    const Relocation *relocation = ITEMS(Relocation, table, table->relocations);
+    for (uint32_t i = 0; i < table->relocations.count; i++, relocation++) {
+        char *place = start + relocation->offset;
+        uint64_t value = values[relocation->value] + relocation->addend;
+        if (relocation->kind == RELOCATE_RELATIVE_32) value -= (uintptr_t)place;
+        memcpy(place, &value, relocation->kind == RELOCATE_ABSOLUTE_64 ? 8 : 4);
+    }
+}
+
+static char *allocate_code(Code *code, size_t size) {
+    size = ALIGN_UP(size, CODE_ALIGNMENT);
+    uintptr_t start = __atomic_fetch_add(&code_top, size, __ATOMIC_RELAXED);
+    if (start + size > CODE_END) return NULL;
+    for (size_t offset = 0; offset < size; offset += CODE_ALIGNMENT)
+        code_index[(start + offset - CODE_START) / CODE_ALIGNMENT] = code;
+    return (char *)start;
+}
+
+static void make_entry(Code *code) {
+    Method *method = code->method;
+    pthread_mutex_lock(&metadata_lock);
+    if (code->tier >= method->tier) {
+        method->tier = code->tier;
+        STORE_RELEASE(method->entry, code->start);
+    }
+    pthread_mutex_unlock(&metadata_lock);
+}
+
+/* The first step is always STEP_CODE. Nothing here polls, so references among the values hold. */
+bool install_code(Code *code, const CodeTable *table) {
+    uint32_t count = table->steps.count, done = 0;
+    uint64_t values[count];
+    const LinkStep *steps = ITEMS(LinkStep, table, table->steps);
+    code->table = table;
+    while (done < count && take_step(code, &steps[done], values, &values[done])) done++;
+    char *start = done == count ? allocate_code(code, table->machine_code.count) : NULL;
+    if (!start) {
+        statistics.rejected++;
+        return false;
+    }
+    values[0] = (uintptr_t)start;
+    memcpy(start, ITEMS(char, table, table->machine_code), table->machine_code.count);
+    relocate(start, table, values);
+    if (code->tier == TIER_OPTIMIZED) {
+        code->values = arena_allocate(count * sizeof *code->values);
+        for (uint32_t i = 0; i < count; i++) code->values[i] = values[i];
+    }
+    code->saved_registers = cpu_saved_registers((uint8_t *)start);
+    code->start = start;
+    statistics.installed[code->tier]++;
+    if (code->entry == ENTRY_NORMAL) make_entry(code);
+    return true;
+}
+
+uint32_t position_at(const Code *code, const void *return_address) {
+    const CallSite *sites = ITEMS(CallSite, code->table, code->table->call_sites);
+    uint32_t offset = (const char *)return_address - (const char *)code->start;
+    for (uint32_t low = 0, high = code->table->call_sites.count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (sites[middle].return_offset == offset) return sites[middle].position + 1;
+        if (sites[middle].return_offset < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return 0;
+}

@@ -1,0 +1,62 @@
+/* Compiled code: asking for it, installing it, and leaving it by a trap. */
+#pragma once
+#include "../calls.h"
+#include "../classes.h"
+
+/* --- tiering.c --- */
+
+/* The best installed code for an entry, or null. With -Xcomp it is compiled first. */
+Code *find_code(Method *method, uint32_t entry);
+
+/* Runs the rest of a method from a frame's slots, in whatever code there is. */
+Value resume_method(Method *method, uint32_t entry, const Value *slots);
+
+/* Asks for code, unless that has been done. With `again`, also if it is installed. */
+Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
+
+ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count);
+ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t slot_count);
+void *loop_tick(uint32_t count);
+
+/* --- compiler.c --- */
+
+/* Appends a request to the journal, and starts the worker if need be. */
+void submit_request(Code *code);
+void await_code(Code *code);
+
+/* --- install.c --- */
+
+void code_space_create(void);
+
+/* Links and copies the code. False if what it assumes does not hold. */
+bool install_code(Code *code, const CodeTable *table);
+
+extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
+enum { CODE_ALIGNMENT = 64 };
+static inline Code *code_at(const void *address) {
+    return code_index[((uintptr_t)address - 1 - CODE_START) / CODE_ALIGNMENT];
+}
+
+/* One more than the number of the Position of the call that returns there, or 0. */
+uint32_t position_at(const Code *code, const void *return_address);
+
+/* --- baseline.c --- */
+
+uint32_t constant_at(uint64_t site);
+void *static_at(uint64_t site);
+void *field_at(uint64_t site, Ref object);
+void fence_if_volatile(uint64_t site);
+void *element_at(Ref array, int32_t index);
+uint32_t store_checked_element(Ref array, int32_t index, uint32_t value);
+Ref new_instance_at(uint64_t site);
+int32_t instance_of_at(uint64_t site, Ref object);
+uint32_t check_cast_at(uint64_t site, Ref object);
+const Method *static_target_at(uint64_t site);
+const Method *special_target_at(uint64_t site, Ref receiver);
+const Method *virtual_target_at(uint64_t site, Ref receiver);
+
+/* --- helpers.c, traps.c, constants.c --- */
+
+void *runtime_function(uint32_t number);
+Result trap(uint32_t number, ...);
+void copy_constants(void);

@@ -1,0 +1,103 @@
+/* Leaves optimised code where a speculation failed, and runs its frames to their end in a lower tier. */
+#include <stdarg.h>
+
+#include "jit.h"
+
+/* A path taken once or twice is not worth compiling the method again. */
+enum { TRAPS_BEFORE_RECOMPILING = 3 };
+
+typedef struct {
+    const Code *code;
+    const TrapInfo *info;
+    const Value *arguments;
+    Ref *objects;
+} TrapState;
+
+static Value value_of(const TrapState *state, uint32_t value) {
+    return value & STATE_VIRTUAL ? ref_value(state->objects[value & ~STATE_VIRTUAL])
+                                 : state->arguments[value];
+}
+
+static bool rebuild_objects(const TrapState *state) {
+    const CodeTable *table = state->code->table;
+    const VirtualObject *objects = ITEMS(VirtualObject, table, state->info->objects);
+    for (uint32_t i = 0; i < state->info->objects.count; i++) {
+        Class *type = RECORD(Class, state->code->values[objects[i].type]);
+        state->objects[i] =
+            is_array(type) ? new_array(ADDRESS(type), objects[i].length) : allocate_instance(type);
+        if (!state->objects[i]) return false;
+    }
+    for (uint32_t i = 0; i < state->info->objects.count; i++) {
+        const VirtualField *field = ITEMS(VirtualField, table, objects[i].fields);
+        for (uint32_t j = 0; j < objects[i].fields.count; j++, field++) {
+            Value value = value_of(state, field->value);
+            char *place = address_of(state->objects[i]) + field->offset;
+            memcpy(place, &value, field->size);
+            if (field->is_reference) mark_card(place);
+        }
+        for (uint32_t j = 0; j < objects[i].locks; j++) monitor_enter(state->objects[i]);
+    }
+    return true;
+}
+
+static void record_trap(Code *code, const TrapInfo *info) {
+    const FrameState *innermost = ITEMS(FrameState, code->table, info->frames);
+    Method *method = RECORD(Method, code->values[innermost->method]);
+    uint32_t bci = (uint16_t)innermost->entry;
+    pthread_mutex_lock(&metadata_lock);
+    Trap *known = method->traps;
+    while (known && (known->bci != bci || known->reason != info->reason)) known = known->next;
+    if (!known) {
+        known = arena_allocate(sizeof *known);
+        *known = (Trap){method->traps, bci, info->reason};
+        STORE_RELEASE(method->traps, known);
+    }
+    uint32_t count = ++code->trap_count;
+    pthread_mutex_unlock(&metadata_lock);
+    statistics.traps++;
+    if (options.log_compilation)
+        fprintf(stderr, "trap %u in %s.%s at %s.%s:%u\n", info->reason, code->method->holder->name,
+                NAME_OF(code->method), method->holder->name, NAME_OF(method), bci);
+    /* A loop that kept entering code that traps would nest ever deeper, so that code goes at once. */
+    if (code->entry != ENTRY_NORMAL && info->reason != TRAP_UNREACHED)
+        STORE_RELEASE(code->state, CODE_RETIRED);
+    if (count != TRAPS_BEFORE_RECOMPILING) return;
+    if (code->entry == ENTRY_NORMAL)
+        request_code(code->method, TIER_OPTIMIZED, ENTRY_NORMAL, true);
+    else
+        STORE_RELEASE(code->state, CODE_RETIRED);
+}
+
+/* Runs frame `number` and first, as its callee, those inside it. */
+static Value run_frame(const TrapState *state, uint32_t number) {
+    const CodeTable *table = state->code->table;
+    const FrameState *frame = ITEMS(FrameState, table, state->info->frames) + number;
+    Method *method = RECORD(Method, state->code->values[frame->method]);
+    Value slots[frame->slot_count + 1];
+    memset(slots, 0, sizeof slots);
+    const StateValue *values = ITEMS(StateValue, table, frame->values);
+    for (uint32_t i = 0; i < frame->values.count; i++)
+        slots[values[i].slot] = value_of(state, values[i].value);
+    if (number) {
+        Frame suspended;
+        push_frame(&suspended, FRAME_SUSPENDED, method, (uint16_t)frame->entry);
+        slots[frame->result_slot] = run_frame(state, number - 1);
+        pop_frame(&suspended);
+    }
+    return resume_method(method, frame->entry, slots);
+}
+
+Result trap(uint32_t number, ...) {
+    Code *code = code_at(__builtin_return_address(0));
+    const TrapInfo *info = ITEMS(TrapInfo, code->table, code->table->traps) + number;
+    Value arguments[info->argument_count + 1];
+    Ref objects[info->objects.count + 1];
+    va_list list;
+    va_start(list, number);
+    for (uint32_t i = 0; i < info->argument_count; i++) arguments[i].bits = va_arg(list, uint64_t);
+    va_end(list);
+    TrapState state = {code, info, arguments, objects};
+    record_trap(code, info);
+    Value result = rebuild_objects(&state) ? run_frame(&state, info->frames.count - 1) : NO_VALUE;
+    return (Result){result, take_exception()};
+}

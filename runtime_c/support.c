@@ -1,0 +1,143 @@
+/* Memory, hashing and containers. */
+#include "support.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+Options options;
+Statistics statistics;
+pthread_mutex_t metadata_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void fatal(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("jvmjit: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    _exit(1);
+}
+
+char *format_text(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0) fatal("out of native memory");
+    va_end(arguments);
+    return text;
+}
+
+void *allocate_zeroed(size_t size) {
+    void *memory = calloc(1, size ? size : 1);
+    if (!memory) fatal("out of native memory");
+    return memory;
+}
+
+void *reserve_memory(uintptr_t address, size_t size, int protection) {
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
+    void *memory = mmap((void *)address, size, protection, flags, -1, 0);
+    if (memory == MAP_FAILED)
+        fatal("cannot reserve %zu MB of address space: %s", size >> 20, strerror(errno));
+    return memory;
+}
+
+int64_t monotonic_nanos(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+int arena_file;
+static uintptr_t arena_top = ARENA_START + ALIGN_UP(sizeof(Journal), 64); /* atomic */
+
+void arena_attach(int file) {
+    if (mmap((void *)ARENA_START, ARENA_END - ARENA_START, PROT_READ | PROT_WRITE,
+             MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) == MAP_FAILED)
+        fatal("cannot map memory for classes: %s", strerror(errno));
+}
+
+void arena_create(void) {
+    arena_file = memfd_create("jvmjit-arena", MFD_CLOEXEC);
+    if (arena_file < 0 || ftruncate(arena_file, ARENA_END - ARENA_START))
+        fatal("cannot create memory for classes: %s", strerror(errno));
+    arena_attach(arena_file);
+}
+
+void *arena_allocate(size_t size) {
+    size = ALIGN_UP(size, 8);
+    uintptr_t start = __atomic_fetch_add(&arena_top, size, __ATOMIC_RELAXED);
+    if (start + size > ARENA_END)
+        fatal("the %d MB for class records are used up", (ARENA_END - ARENA_START) >> 20);
+    return (void *)start;
+}
+
+char *arena_text(const char *text, size_t length) {
+    return memcpy(arena_allocate(length + 1), text, length);
+}
+
+static uint64_t fold_multiply(uint64_t a, uint64_t b) {
+    __uint128_t product = (__uint128_t)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* Each lane also keeps its old state and input, so that no input word can zero it. */
+static Key absorb(Key key, uint64_t a, uint64_t b) {
+    uint64_t low = fold_multiply(key.low ^ a ^ 0x9e3779b97f4a7c15, key.high ^ b ^ 0xd6e8feb86659fd93);
+    uint64_t high = fold_multiply(key.low + b + 0xbf58476d1ce4e5b9, key.high + a + 0x94d049bb133111eb);
+    return (Key){low + key.high + b, high ^ key.low ^ a};
+}
+
+/* Guards against accidents, not attackers: whoever supplies a class already runs code here. */
+Key key_of_bytes(const void *bytes, size_t length, Key key) {
+    uint64_t words[2];
+    size_t done = 0;
+    for (; done + 16 <= length; done += 16) {
+        memcpy(words, (const char *)bytes + done, 16);
+        key = absorb(key, words[0], words[1]);
+    }
+    words[0] = words[1] = 0;
+    memcpy(words, (const char *)bytes + done, length - done);
+    return absorb(absorb(key, words[0], words[1]), length, 0);
+}
+
+static struct MapEntry *find_entry(const Map *map, const void *key, size_t length, uint32_t hash) {
+    for (uint32_t i = hash;; i++) {
+        struct MapEntry *entry = &map->entries[i & (map->capacity - 1)];
+        if (!entry->key ||
+            (entry->hash == hash && entry->length == length && !memcmp(entry->key, key, length)))
+            return entry;
+    }
+}
+
+static uint32_t map_hash(const void *key, size_t length) {
+    return key_of_bytes(key, length, (Key){0}).low;
+}
+
+void *map_get(const Map *map, const void *key, size_t length) {
+    return map->count ? find_entry(map, key, length, map_hash(key, length))->value : NULL;
+}
+
+static void grow_map(Map *map) {
+    Map old = *map;
+    map->capacity = MAX(8, old.capacity * 2);
+    map->entries = allocate_zeroed(map->capacity * sizeof *map->entries);
+    for (struct MapEntry *entry = old.entries; entry < old.entries + old.capacity; entry++)
+        if (entry->key) *find_entry(map, entry->key, entry->length, entry->hash) = *entry;
+    free(old.entries);
+}
+
+void map_put(Map *map, const void *key, size_t length, void *value) {
+    if (map->count * 3 >= map->capacity * 2) grow_map(map);
+    uint32_t hash = map_hash(key, length);
+    struct MapEntry *entry = find_entry(map, key, length, hash);
+    map->count += !entry->key;
+    *entry = (struct MapEntry){key, length, hash, value};
+}
+
+void vector_grow(Vector *vector) {
+    vector->capacity = MAX(8, vector->capacity * 2);
+    vector->items = realloc(vector->items, vector->capacity * sizeof *vector->items);
+    if (!vector->items) fatal("out of native memory");
+}

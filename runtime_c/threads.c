@@ -1,0 +1,367 @@
+/* The life of a thread, and safepoints. */
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "calls.h"
+#include "classes.h"
+#include "heap.h"
+
+#define THREAD "java/lang/Thread"
+#define HOLDER "java/lang/Thread$FieldHolder"
+#define GROUP "java/lang/ThreadGroup"
+
+enum {
+    DEFAULT_STACK_SIZE = 1 << 20,
+    STACK_SCALE = 4,           /* baseline frames are about this much larger than HotSpot's */
+    STACK_RESERVE = 512 << 10, /* for C, libraries and Python below the last Java frame */
+    RESERVED_ACCESS_ROOM = 64 << 10,
+    MAX_LOCKS = 1 << 20,
+    MAX_LOCAL_HANDLES = 1 << 20,
+};
+
+__thread Thread *self;
+Thread *all_threads;
+
+/* Held while the world is stopped, and to change the list. Taken outside the Java state. */
+static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t thread_ended = PTHREAD_COND_INITIALIZER;
+static Thread *spare_threads; /* never freed, so that a late wake-up does no harm */
+static uint32_t thread_count, user_thread_count;
+
+static uint32_t is_stopping; /* a futex; seq_cst against Thread.in_java */
+static Thread *stopper;
+static Ref system_group, main_group;
+
+static void futex_wait(uint32_t *word, uint32_t seen, int64_t deadline) {
+    struct timespec until = {deadline / 1000000000, deadline % 1000000000};
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, seen,
+            deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
+}
+
+static void futex_wake(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+void enter_java(void) {
+    Thread *thread = self;
+    for (;;) {
+        __atomic_store_n(&thread->in_java, true, __ATOMIC_SEQ_CST);
+        if (LIKELY(!__atomic_load_n(&is_stopping, __ATOMIC_SEQ_CST)) || stopper == thread) return;
+        int saved_errno = errno;
+        leave_java();
+        futex_wait(&is_stopping, true, NO_DEADLINE);
+        errno = saved_errno;
+    }
+}
+
+void safepoint_poll(void) {
+    if (UNLIKELY(__atomic_load_n(&is_stopping, __ATOMIC_RELAXED))) OUTSIDE_JAVA((void)0);
+}
+
+void stop_world(void) {
+    OUTSIDE_JAVA(pthread_mutex_lock(&threads_lock));
+    stopper = self;
+    __atomic_store_n(&is_stopping, true, __ATOMIC_SEQ_CST);
+    for (Thread *thread = all_threads; thread; thread = thread->next)
+        if (thread != self) STORE_RELEASE(thread->state.stack_limit, UINTPTR_MAX);
+    for (Thread *thread = all_threads; thread; thread = thread->next) {
+        for (int spins = 0; thread != self && __atomic_load_n(&thread->in_java, __ATOMIC_SEQ_CST);
+             spins++) {
+            if (spins < 2000)
+                cpu_pause();
+            else if (spins < 2100)
+                sched_yield();
+            else
+                usleep(50);
+        }
+    }
+}
+
+void resume_world(void) {
+    for (Thread *thread = all_threads; thread; thread = thread->next)
+        thread->state.stack_limit = thread->usable_stack_limit;
+    stopper = NULL;
+    __atomic_store_n(&is_stopping, false, __ATOMIC_SEQ_CST);
+    futex_wake(&is_stopping);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+static bool find_reserved_access(Method *method, uint32_t bci, void *remaining) {
+    (void)bci;
+    if (method->info->flags & MEMBER_RESERVED_STACK) *(int *)remaining = -1;
+    return *(int *)remaining > 0 && --*(int *)remaining > 0;
+}
+
+/* A lock's critical section may overrun the limit a little, lest it leave the lock broken. */
+static bool may_use_reserve(uintptr_t here) {
+    int remaining = 8;
+    if (here < self->usable_stack_limit - RESERVED_ACCESS_ROOM) return false;
+    walk_frames(self, find_reserved_access, &remaining);
+    return remaining < 0;
+}
+
+bool check_stack(void) {
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+    if (LIKELY(here >= self->state.stack_limit)) return true;
+    safepoint_poll();
+    if (here >= self->usable_stack_limit || may_use_reserve(here)) return true;
+    throw_stack_overflow();
+    return false;
+}
+
+void await_wakeup(uint32_t seen, int64_t deadline) {
+    OUTSIDE_JAVA(futex_wait(&self->wakeups, seen, deadline));
+}
+
+void wake(Thread *thread) {
+    __atomic_add_fetch(&thread->wakeups, 1, __ATOMIC_SEQ_CST);
+    futex_wake(&thread->wakeups);
+}
+
+Thread *thread_of(Ref object) { return LOAD_ACQUIRE(FIELD(Thread *, object, THREAD, "eetop")); }
+
+void wake_thread_object(Ref object, bool give_permit) {
+    Thread *thread = thread_of(object);
+    if (!thread) return;
+    if (give_permit) __atomic_store_n(&thread->permit, true, __ATOMIC_SEQ_CST);
+    wake(thread);
+}
+
+int64_t deadline_after(int64_t nanos) {
+    int64_t now = monotonic_nanos();
+    return nanos > NO_DEADLINE - now ? NO_DEADLINE : now + nanos;
+}
+
+bool is_interrupted(bool clear) {
+    uint8_t *flag = &FIELD(uint8_t, self->object, THREAD, "interrupted");
+    return LOAD_ACQUIRE(*flag) && (!clear || __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST));
+}
+
+void set_status_of(Ref object, ThreadStatus status) {
+    Ref holder = object ? FIELD(Ref, object, THREAD, "holder") : 0;
+    if (holder) STORE_RELEASE(FIELD(int32_t, holder, HOLDER, "threadStatus"), status);
+}
+
+void set_thread_status(ThreadStatus status) { set_status_of(self->object, status); }
+
+/* Adds a thread that is outside the Java state and has no frames. So is the caller. */
+static Thread *register_thread(bool is_daemon) {
+    pthread_mutex_lock(&threads_lock);
+    Thread *thread = spare_threads;
+    if (thread) {
+        spare_threads = thread->next;
+    } else {
+        int access = PROT_READ | PROT_WRITE;
+        thread = allocate_zeroed(sizeof *thread);
+        thread->locks = reserve_memory(0, MAX_LOCKS * 8 + MAX_LOCAL_HANDLES * sizeof(Ref), access);
+    }
+    uint64_t *locks = thread->locks;
+    Ref *handles = (Ref *)(locks + MAX_LOCKS);
+    *thread = (Thread){
+        .state = {.lock_top = locks, .lock_end = locks + MAX_LOCKS, .python_depth = UINT32_MAX},
+        .jni_functions = jni_function_table,
+        .handles = handles,
+        .handle_top = handles,
+        .handle_end = handles + MAX_LOCAL_HANDLES,
+        .locks = locks,
+        .is_daemon = is_daemon,
+        .next = all_threads,
+    };
+    all_threads = thread;
+    user_thread_count += !is_daemon;
+    thread_count++;
+    pthread_mutex_unlock(&threads_lock);
+    return thread;
+}
+
+static void unregister_thread(Thread *thread) {
+    pthread_mutex_lock(&threads_lock);
+    Thread **link = &all_threads;
+    while (*link != thread) link = &(*link)->next;
+    *link = thread->next;
+    free(thread->pinned.items);
+    thread->next = spare_threads;
+    spare_threads = thread;
+    user_thread_count -= !thread->is_daemon;
+    thread_count--;
+    pthread_cond_broadcast(&thread_ended);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+static void become(Thread *thread) {
+    pthread_attr_t attributes;
+    void *end;
+    size_t size;
+    pthread_getattr_np(pthread_self(), &attributes);
+    pthread_attr_getstack(&attributes, &end, &size);
+    pthread_attr_destroy(&attributes);
+    thread->pthread = pthread_self();
+    thread->stack_end = (uintptr_t)end;
+    thread->stack_top = (uintptr_t)end + size;
+    thread->usable_stack_limit = thread->stack_end + MIN(STACK_RESERVE, size / 2);
+    self = thread;
+    cpu_set_thread_register(thread);
+    enter_java();
+    /* A request for a safepoint may come between, and must not be overwritten. */
+    COMPARE_AND_SET(thread->state.stack_limit, 0, thread->usable_stack_limit);
+}
+
+void attach_thread(void) { become(register_thread(true)); }
+
+static void adopt_object(Thread *thread, Ref object) {
+    uint64_t number = __atomic_add_fetch(&statistics.threads_started, 1, __ATOMIC_RELAXED);
+    statistics.peak_threads = MAX(statistics.peak_threads, thread_count);
+    thread->hash_seed = number * 0x9e3779b9 | 1;
+    thread->object = thread->state.current = object;
+    STORE_RELEASE(FIELD(Thread *, object, THREAD, "eetop"), thread);
+}
+
+static void count_as_user_thread(void) {
+    pthread_mutex_lock(&threads_lock);
+    self->is_daemon = false;
+    user_thread_count++;
+    pthread_mutex_unlock(&threads_lock);
+}
+
+bool create_thread_object(const char *name, Ref group, bool is_daemon) {
+    Class *type = BOOT_CLASS(THREAD);
+    Ref object = initialize_class(type) ? allocate_instance(type) : 0;
+    if (!object) return false;
+    adopt_object(self, object);
+    Value arguments[] = {ref_value(object), ref_value(group ? group : main_group),
+                         ref_value(new_string(name))};
+    if (has_exception()) return false;
+    call_method(name ? BOOT_METHOD(THREAD, "<init>", "(L" GROUP ";Ljava/lang/String;)V")
+                     : BOOT_METHOD(THREAD, "<init>", "(L" GROUP ";Ljava/lang/Runnable;)V"),
+                arguments);
+    if (has_exception()) return false;
+    FIELD(uint8_t, FIELD(Ref, object, THREAD, "holder"), HOLDER, "daemon") = is_daemon;
+    if (!is_daemon) OUTSIDE_JAVA(count_as_user_thread());
+    set_thread_status(STATUS_RUNNABLE);
+    return true;
+}
+
+void create_thread_groups(void) {
+    add_root(&system_group);
+    add_root(&main_group);
+    system_group = construct(BOOT_METHOD(GROUP, "<init>", "()V"), NULL);
+    main_group = construct(BOOT_METHOD(GROUP, "<init>", "(L" GROUP ";Ljava/lang/String;IZ)V"),
+                           ARGUMENTS(ref_value(system_group), ref_value(new_string("main")),
+                                     int_value(10), int_value(false)));
+}
+
+static void report_uncaught_exception(Ref object) {
+    Method *dispatch = BOOT_METHOD(THREAD, "dispatchUncaughtException", NULL);
+    call_method(dispatch, ARGUMENTS(ref_value(object), ref_value(take_exception())));
+    Ref second = take_exception();
+    if (!second) return;
+    SCOPED_TEXT type = external_name(class_of(second));
+    SCOPED_TEXT name = string_text(FIELD(Ref, object, THREAD, "name"));
+    fprintf(stderr, "\nException: %s thrown from the UncaughtExceptionHandler in thread \"%s\"\n",
+            type, name);
+}
+
+void detach_thread(void) {
+    Ref object = self->object;
+    if (object) {
+        if (has_exception()) report_uncaught_exception(object);
+        call_method(BOOT_METHOD(THREAD, "exit", "()V"), ARGUMENTS(ref_value(object)));
+        take_exception();
+        release_all_monitors();
+        monitor_enter(object);
+        set_thread_status(STATUS_TERMINATED);
+        STORE_RELEASE(FIELD(Thread *, object, THREAD, "eetop"), NULL);
+        monitor_notify(object, true);
+        monitor_exit(object);
+    }
+    leave_java();
+    unregister_thread(self);
+    self = NULL;
+}
+
+typedef struct {
+    Thread *thread;
+    void (*run)(void);
+} Start;
+
+static void *run_thread(void *argument) {
+    Start start = *(Start *)argument;
+    free(argument);
+    if (start.thread) become(start.thread);
+    start.run();
+    return NULL;
+}
+
+static bool spawn(Thread *thread, void (*run)(void), size_t stack_size) {
+    if (!stack_size) stack_size = options.stack_size ? options.stack_size : DEFAULT_STACK_SIZE;
+    stack_size = MIN(MAX(stack_size, 128 << 10), (size_t)1 << 30) * STACK_SCALE + STACK_RESERVE;
+    Start *start = allocate_zeroed(sizeof *start);
+    *start = (Start){thread, run};
+    pthread_attr_t attributes;
+    pthread_t unused;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, ALIGN_UP(stack_size, 4096));
+    bool has_started = !pthread_create(&unused, &attributes, run_thread, start);
+    pthread_attr_destroy(&attributes);
+    if (!has_started) free(start);
+    return has_started;
+}
+
+void run_on_new_stack(void (*run)(void), size_t stack_size) {
+    if (!spawn(NULL, run, stack_size)) fatal("cannot start a thread");
+}
+
+static void start_running(Ref object, void (*run)(void)) {
+    Ref holder = FIELD(Ref, object, THREAD, "holder");
+    bool is_daemon = FIELD(uint8_t, holder, HOLDER, "daemon"), has_started;
+    size_t stack_size = MAX(FIELD(int64_t, holder, HOLDER, "stackSize"), 0);
+    Thread *thread;
+    OUTSIDE_JAVA(thread = register_thread(is_daemon));
+    adopt_object(thread, object);
+    set_status_of(object, STATUS_RUNNABLE);
+    OUTSIDE_JAVA(has_started = spawn(thread, run, stack_size));
+    if (has_started) return;
+    FIELD(Thread *, object, THREAD, "eetop") = NULL;
+    set_status_of(object, 0);
+    OUTSIDE_JAVA(unregister_thread(thread));
+    throw_out_of_memory(
+        "unable to create native thread: possibly out of memory or process/resource limits reached");
+}
+
+static void run_java_thread(void) {
+    call_virtual(BOOT_METHOD(THREAD, "run", "()V"), ARGUMENTS(ref_value(self->object)));
+    detach_thread();
+}
+
+void start_thread(Ref object) { start_running(object, run_java_thread); }
+
+void start_service_thread(const char *name, void (*run)(void)) {
+    Ref object = construct(BOOT_METHOD(THREAD, "<init>", "(L" GROUP ";Ljava/lang/String;)V"),
+                           ARGUMENTS(ref_value(system_group), ref_value(new_string(name))));
+    if (!object) return;
+    FIELD(uint8_t, FIELD(Ref, object, THREAD, "holder"), HOLDER, "daemon") = true;
+    start_running(object, run);
+}
+
+void wait_for_other_threads(void) {
+    pthread_mutex_lock(&threads_lock);
+    while (user_thread_count) pthread_cond_wait(&thread_ended, &threads_lock);
+    pthread_mutex_unlock(&threads_lock);
+}
+
+Ref live_thread_objects(void) {
+    size_t first = self->pinned.count;
+    OUTSIDE_JAVA(pthread_mutex_lock(&threads_lock));
+    for (Thread *thread = all_threads; thread; thread = thread->next)
+        if (thread->object && FIELD(Ref, thread->object, THREAD, "name") && thread_of(thread->object))
+            vector_push(&self->pinned, thread->object);
+    pthread_mutex_unlock(&threads_lock);
+    Ref array = new_array_of(BOOT_CLASS(THREAD), self->pinned.count - first);
+    for (int32_t i = 0; array && i < array_length(array); i++)
+        set_element(array, i, self->pinned.items[self->pinned.count - 1 - i]);
+    self->pinned.count = first;
+    return array;
+}
