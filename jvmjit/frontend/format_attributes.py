@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from .classfile import Access, Attribute, Attributed, ClassFile, Code, Field, Method, Reader, Tag
-from .errors import ClassFormatError
+from .errors import ClassFormatError, NoClassDefFoundError
 from .format_flags import is_module, legal_for_class
 from .format_pool import check_text, grammar_of
 
@@ -134,7 +134,9 @@ def _check_inner_classes(classfile: ClassFile, attribute: Attribute) -> None:
             pool.entry(name, _UTF8)
         if inner == outer:
             raise ClassFormatError("Class is both outer and inner class")
-        if is_module(flags, version) or not legal_for_class(flags, version):
+        if is_module(flags, version):
+            raise NoClassDefFoundError(f"{classfile.name} has an inner class with ACC_MODULE set")
+        if not legal_for_class(flags, version):
             raise ClassFormatError(f"Illegal inner class modifiers 0x{flags:X}")
     if version >= 49 and len(set(rows)) < len(rows):
         raise ClassFormatError("Duplicate entry in InnerClasses attribute")

@@ -196,7 +196,7 @@ class _Expressions:
         if name in ("iaload", "aaload"):
             array = self.text(self.source(source, 0), depth - 1)
             index = self.text(self.source(source, 1), depth)
-            return f"{array or '...'}[{index or '...'}]"
+            return f"{array or '<array>'}[{index or '...'}]"
         if name == "getstatic":
             field = self.pool.member(source.operand)
             return f"{_class_text(field.owner)}.{field.name}"

@@ -5,6 +5,7 @@ constraints, for the runtime to check in order. So its result depends only on by
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ..classfile import ClassFile, Method
 from ..errors import ClassFormatError, VerifyError
@@ -13,7 +14,7 @@ from .hierarchy import Superclass, TypeConstraint
 from .inference import TypeInferrer
 from .simulator import Simulator
 from .type_checking import TypeChecker
-from .types import Frame, describe
+from .types import Frame, MisplacedOffset, describe
 
 __all__ = ["Frame", "Superclass", "TypeConstraint", "describe", "frames_of", "verify"]
 
@@ -49,13 +50,13 @@ def _verify(
                 simulator(context, method, method.code, trace).verify()
         return list(context.constraints.values())
 
-    if classfile.major_version >= _FIRST_VERSION_WITH_STACK_MAPS:
-        try:
+    version = classfile.major_version
+    if version == _FIRST_VERSION_WITH_STACK_MAPS:  # the only one that may fall back (JVMS 4.10)
+        with suppress(VerifyError, MisplacedOffset):
             return run(TypeChecker)
-        except (VerifyError, ClassFormatError):
-            # Only the first version with stack maps may fall back to inference (JVMS 4.10).
-            if classfile.major_version > _FIRST_VERSION_WITH_STACK_MAPS:
-                raise
-            if trace:
-                trace.clear()
-    return run(TypeInferrer)
+        if trace:
+            trace.clear()
+    try:
+        return run(TypeChecker if version > _FIRST_VERSION_WITH_STACK_MAPS else TypeInferrer)
+    except MisplacedOffset as error:
+        raise ClassFormatError(str(error)) from None

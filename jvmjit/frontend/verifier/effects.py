@@ -3,6 +3,7 @@
 Working that out from the constant pool also checks the static constraints on it (JVMS 4.9.1).
 """
 
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ _TYPE_OF_CONSTANT: dict[int, Type] = {
     Tag.METHOD_HANDLE: "Ljava/lang/invoke/MethodHandle;",
     Tag.METHOD_TYPE: "Ljava/lang/invoke/MethodType;",
 }
+_LOADABLE_TAGS = (*_TYPE_OF_CONSTANT, Tag.DYNAMIC)
 _CLASS, _FIELD, _METHOD = int(Tag.CLASS), int(Tag.FIELD), int(Tag.METHOD)
 _INTERFACE_METHOD = int(Tag.INTERFACE_METHOD)
 
@@ -96,17 +98,7 @@ class PoolEffects(dict[tuple[str, int], Effect]):
 
     def __missing__(self, key: tuple[str, int]) -> Effect:
         name, index = key
-        if name == "invokedynamic":
-            effect = self._call_site(index)
-        elif name.startswith("invoke"):
-            effect = self._call(name, index)
-        elif name.startswith(("get", "put")):
-            effect = self._field_access(name, index)
-        elif name.startswith("ldc"):
-            effect = self._constant(name, index)
-        else:
-            effect = self._class_operation(name, index)
-        self[key] = effect
+        effect = self[key] = _RESOLVERS[name](self, name, index)
         return effect
 
     def _tag(self, index: int, *allowed: int) -> int:
@@ -115,21 +107,25 @@ class PoolEffects(dict[tuple[str, int], Effect]):
             raise Rejection(f"Illegal type at constant pool entry {index}")
         return tags[index]
 
+    def _text(self, index: int) -> str:
+        data: bytes = self._pool.entries[index]  # format checking has seen to its tag
+        return data.decode() if data.isascii() else self._pool.text(index)
+
     def class_name(self, index: int) -> str:
         if index not in self._class_names:
             self._tag(index, _CLASS)
-            self._class_names[index] = self._pool.class_name(index)
+            self._class_names[index] = self._text(self._pool.entries[index][0])
         return self._class_names[index]
 
     def _member(self, index: int, *allowed: int) -> MemberRef:
         self._tag(index, *allowed)
-        pool = self._pool
-        owner, name_and_type = pool.entries[index]
-        name, descriptor = pool.entries[name_and_type]
-        return MemberRef(self.class_name(owner), pool.text(name), pool.text(descriptor))
+        entries = self._pool.entries
+        owner, name_and_type = entries[index]
+        name, descriptor = entries[name_and_type]
+        return MemberRef(self.class_name(owner), self._text(name), self._text(descriptor))
 
     def _constant(self, name: str, index: int) -> Effect:
-        tag = self._tag(index, *_TYPE_OF_CONSTANT, Tag.DYNAMIC)
+        tag = self._tag(index, *_LOADABLE_TAGS)
         words = words_of(_TYPE_OF_CONSTANT.get(tag) or self._pool.dynamic(index)[2])
         if (len(words) == 2) != (name == "ldc2_w") or (tag == _CLASS and self._version < 49):
             raise Rejection(f"Illegal type at constant pool entry {index}")
@@ -164,7 +160,7 @@ class PoolEffects(dict[tuple[str, int], Effect]):
             return Effect([receiver], value, field if is_protected else None, is_protected)
         return Effect([receiver, *value], [], field, is_protected)
 
-    def _call_site(self, index: int) -> Effect:
+    def _call_site(self, opcode_name: str, index: int) -> Effect:
         self._tag(index, Tag.INVOKE_DYNAMIC)
         _, name, descriptor = self._pool.dynamic(index)
         if name[0] == "<":
@@ -189,3 +185,16 @@ class PoolEffects(dict[tuple[str, int], Effect]):
         ) and self._hierarchy.is_protected_elsewhere(method)
         member = method if is_protected or name == "invokespecial" else None
         return Effect([class_type(method.owner), *effect.pops], effect.pushes, member, is_protected)
+
+
+_RESOLVERS: dict[str, Callable[[PoolEffects, str, int], Effect]] = {
+    name: resolver
+    for names, resolver in (
+        ("ldc ldc2_w", PoolEffects._constant),
+        ("getstatic putstatic getfield putfield", PoolEffects._field_access),
+        ("invokevirtual invokespecial invokestatic invokeinterface", PoolEffects._call),
+        ("invokedynamic", PoolEffects._call_site),
+        ("new anewarray multianewarray checkcast instanceof", PoolEffects._class_operation),
+    )
+    for name in names.split()
+}

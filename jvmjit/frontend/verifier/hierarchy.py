@@ -39,6 +39,7 @@ class Hierarchy:
     """What is known of the classes around the one being verified."""
 
     def __init__(self, classfile: ClassFile, superclasses: Sequence[Superclass]) -> None:
+        self._is_old = classfile.major_version < 50
         self._chain = [Superclass(classfile, True), *superclasses]
         self._height = {link.classfile.name: height for height, link in enumerate(self._chain)}
         self.direct_interfaces = set(map(classfile.pool.class_name, classfile.interface_indexes))
@@ -62,6 +63,9 @@ class Hierarchy:
             if expected[0] == "[":
                 return self.conditions(found[1:], expected[1:])
             holds = expected == OBJECT or expected in _ARRAY_INTERFACES
+            if not holds and self._is_old and len(found) == 2:
+                # HotSpot's inference lets an array of primitives pass for any interface.
+                return self.conditions(OBJECT, expected)
         elif found[0] == expected[0] == "L":
             return [] if expected == OBJECT else self._class_conditions(found, expected[1:-1])
         else:

@@ -102,9 +102,10 @@ class TypeInferrer(Simulator):
         entry = instruction.operand
         if entry in self.subroutines:
             raise Rejection("Recursive call to jsr entry")
-        caller = self.callers[entry][instruction.end] = self._state_across_subroutine()
-        stack = [*caller.stack, f"{RETURN_ADDRESS}{entry}"]
-        self._merge_into(entry, _State(caller.locals, stack, {**caller.subroutines, entry: 0}))
+        self.callers[entry][instruction.end] = _State(self.locals, [], self.subroutines)
+        types, stack, subroutines = self._state_across_subroutine()
+        stack.append(f"{RETURN_ADDRESS}{entry}")
+        self._merge_into(entry, _State(types, stack, {**subroutines, entry: 0}))
         if entry in self.exits:
             self._return_to(instruction.end, entry)
 

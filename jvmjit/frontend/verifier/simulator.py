@@ -121,6 +121,8 @@ class Simulator(ABC):
         """Cut the code, in order, at these offsets and wherever the handlers change."""
         handlers, position_of = self.code.handlers, self.position_of
         cuts = {0, len(self.code.bytecode), *starts}
+        if len(cuts) == 2 and not handlers:  # most methods
+            return {0: Block(self.instructions, ())}
         catches = []
         if handlers:
             check_handler_offsets(self.code, position_of)
@@ -382,7 +384,7 @@ class Simulator(ABC):
     def _new(self, instruction: Instruction, pops: object, pushes: object) -> None:
         # No older object of this `new` can be in a frame that is reached: the first path to get
         # here had none, and frames only ever lose types.
-        self._check_operands(instruction)
+        self.effects["new", instruction.operand]
         self.stack.append(f"{UNINITIALIZED}{instruction.bci}")
 
     def _new_primitive_array(

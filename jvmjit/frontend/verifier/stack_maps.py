@@ -15,6 +15,7 @@ from .types import (
     UNINITIALIZED,
     UNINITIALIZED_THIS,
     Frame,
+    MisplacedOffset,
     Rejection,
     Type,
     class_type,
@@ -58,7 +59,7 @@ class StackMapReader:
             frames = self._read_frames(arguments)
         except StopIteration:
             raise _malformed("access beyond the end of attribute") from None
-        if bytes(self._unread):
+        if frames and bytes(self._unread):  # HotSpot does not look past a count of zero
             raise _malformed("wrong attribute size")
         return frames
 
@@ -92,9 +93,9 @@ class StackMapReader:
                 padded = pad_locals(declared, code.max_locals)
             if len(declared) > code.max_locals or len(stack) > code.max_stack:
                 raise _malformed("bad type array size")
+            if not self._starts_instruction(bci):
+                raise VerifyError("StackMapTable error: bad offset")
             frames[bci] = Frame(padded, stack)
-        if not all(map(self._starts_instruction, frames)):
-            raise VerifyError("StackMapTable error: bad offset")
         return frames
 
     def _read_types(self, count: int) -> list[Type]:
@@ -111,7 +112,7 @@ class StackMapReader:
             elif item == _UNINITIALIZED_ITEM:
                 bci = self._u2()
                 if not self._starts_instruction(bci) or self._code.bytecode[bci] != _NEW:
-                    raise _malformed("bad offset for Uninitialized")
+                    raise MisplacedOffset("StackMapTable format error: bad uninitialized offset")
                 words.append(f"{UNINITIALIZED}{bci}")
             else:
                 raise _malformed("bad verification type")

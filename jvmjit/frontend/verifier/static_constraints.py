@@ -8,11 +8,10 @@ from collections.abc import Container
 from itertools import pairwise
 
 from ..classfile import Code
-from ..errors import ClassFormatError
 from ..opcodes import ELEMENT_OF_ARRAY_TYPE, Instruction
 from .context import ClassContext
 from .effects import FIXED_EFFECTS
-from .types import Rejection, dimensions
+from .types import MisplacedOffset, Rejection, dimensions
 
 _VARIABLE_RANGE = struct.Struct(">HH6x")
 
@@ -53,9 +52,9 @@ def check_handler_offsets(code: Code, boundaries: Container[int]) -> None:
     """`boundaries` are the offsets at which an instruction starts or the code ends."""
     for start, end, target, _ in code.handlers:
         if start not in boundaries or end not in boundaries:
-            raise ClassFormatError("Illegal exception table range")
+            raise MisplacedOffset("Illegal exception table range")
         if target not in boundaries:
-            raise ClassFormatError("Illegal exception table handler")
+            raise MisplacedOffset("Illegal exception table handler")
 
 
 def check_variable_offsets(code: Code, boundaries: Container[int]) -> None:
@@ -63,4 +62,4 @@ def check_variable_offsets(code: Code, boundaries: Container[int]) -> None:
         if attribute.name == "LocalVariableTable":
             for start, length in _VARIABLE_RANGE.iter_unpack(attribute.data[2:]):
                 if start not in boundaries or start + length not in boundaries:
-                    raise ClassFormatError("Illegal local variable table range")
+                    raise MisplacedOffset("Illegal local variable table range")

@@ -8,6 +8,7 @@ needs no class loaded. A frame has one type per word, and a long or double is tw
 from typing import NamedTuple
 
 from ..descriptors import DOUBLE, FLOAT, INT, LONG
+from ..errors import ClassFormatError
 
 Type = str
 
@@ -45,6 +46,10 @@ _PRIMITIVE_NAMES = {INT: "integer", FLOAT: "float", LONG: "long", DOUBLE: "doubl
 
 class Rejection(Exception):
     """Why code is unsafe. Whoever knows the place turns it into a VerifyError."""
+
+
+class MisplacedOffset(ClassFormatError):
+    """A table does not fit the code. Unlike other format errors, it lets version 50 fall back."""
 
 
 class Frame(NamedTuple):
