@@ -1,0 +1,78 @@
+"""Casts, boxing, unboxing and widening between an interface's types and a lambda body's.
+
+Which class extends which is unknown here, so every change of reference type is a checked cast.
+"""
+
+from jvmjit.frontend.classwriter import CodeWriter
+
+from .site import OBJECT, class_name_of, is_reference, require
+
+_PRIMITIVE_NAMES = {
+    "Z": "boolean",
+    "B": "byte",
+    "C": "char",
+    "S": "short",
+    "I": "int",
+    "J": "long",
+    "F": "float",
+    "D": "double",
+}
+_BOXES = {letter: f"Ljava/lang/{name.title()};" for letter, name in _PRIMITIVE_NAMES.items()}
+_BOXES |= {"C": "Ljava/lang/Character;", "I": "Ljava/lang/Integer;"}
+_UNBOXED = {box: letter for letter, box in _BOXES.items()}
+_NUMBER = "Ljava/lang/Number;"
+_SUPERTYPES_OF_ALL_BOXES = OBJECT, "Ljava/lang/Comparable;", "Ljava/io/Serializable;"
+
+# JLS 5.1.2
+_WIDER = {"Z": "", "B": "SIJFD", "C": "IJFD", "S": "IJFD", "I": "JFD", "J": "FD", "F": "D", "D": ""}
+_OPCODE_PREFIXES = {"J": "l", "F": "f", "D": "d"}
+
+
+def is_box(descriptor: str) -> bool:
+    return descriptor in _UNBOXED
+
+
+def boxes_to(primitive: str, target: str) -> bool:
+    if target == _NUMBER:
+        return primitive not in "ZC"
+    return target == _BOXES[primitive] or target in _SUPERTYPES_OF_ALL_BOXES
+
+
+def convert(code: CodeWriter, source: str, target: str) -> None:
+    """Turn the value on top of the stack from one type into another."""
+    if source == target:
+        return
+    require("V" not in (source, target))
+    if is_reference(source) and is_reference(target):
+        _cast(code, target)
+    elif is_reference(source):
+        _unbox(code, source, target)
+    elif is_reference(target):
+        require(boxes_to(source, target))
+        box = _BOXES[source]
+        code.with_member("invokestatic", class_name_of(box), "valueOf", f"({source}){box}")
+    else:
+        _widen(code, source, target)
+
+
+def _cast(code: CodeWriter, target: str) -> None:
+    if target != OBJECT:
+        code.with_class("checkcast", class_name_of(target))
+
+
+def _widen(code: CodeWriter, source: str, target: str) -> None:
+    require(source == target or target in _WIDER[source])
+    before, after = _OPCODE_PREFIXES.get(source, "i"), _OPCODE_PREFIXES.get(target, "i")
+    if before != after:
+        code.emit(f"{before}2{after}")
+
+
+def _unbox(code: CodeWriter, source: str, target: str) -> None:
+    primitive = _UNBOXED.get(source)
+    if primitive is None:
+        # An erased result: any Number will do for a numeric type.
+        primitive, source = target, _BOXES[target] if target in "ZC" else _NUMBER
+        _cast(code, source)
+    getter = _PRIMITIVE_NAMES[primitive] + "Value"
+    code.with_member("invokevirtual", class_name_of(source), getter, "()" + primitive)
+    _widen(code, primitive, target)
