@@ -93,7 +93,8 @@ static void boot_jdk(void) {
 
 static Ref platform_string(const char *text) {
     Ref bytes = new_byte_array(text, strlen(text));
-    return run_step(LAUNCHER, "makePlatformString", NULL, ARGUMENTS(int_value(true), ref_value(bytes)))
+    return run_step(LAUNCHER, "makePlatformString", NULL,
+                    ARGUMENTS(int_value(true), ref_value(bytes)))
         .ref;
 }
 
@@ -102,7 +103,8 @@ static Ref program_arguments(void) {
     while (options.arguments[count]) count++;
     Ref array = new_array_of(BOOT_CLASS("java/lang/String"), count);
     check_boot();
-    for (int32_t i = 0; i < count; i++) set_element(array, i, platform_string(options.arguments[i]));
+    for (int32_t i = 0; i < count; i++)
+        set_element(array, i, platform_string(options.arguments[i]));
     return array;
 }
 

@@ -82,11 +82,13 @@ static Value run_native(Method *method, const Value *arguments) {
 }
 
 static void throw_selection_error(const Method *method, Ref receiver) {
-    SCOPED_TEXT text = describe_method(method->holder->name, NAME_OF(method), DESCRIPTOR_OF(method));
+    SCOPED_TEXT text =
+        describe_method(method->holder->name, NAME_OF(method), DESCRIPTOR_OF(method));
     SCOPED_TEXT name = external_name(class_of(receiver));
     if (method->binding == BINDING_CONFLICT)
         throw_new("java/lang/IncompatibleClassChangeError",
-                  "Conflicting default methods: receiver class %s inherits '%s' and another", name, text);
+                  "Conflicting default methods: receiver class %s inherits '%s' and another", name,
+                  text);
     else if (method->binding == BINDING_NOT_PUBLIC)
         throw_new("java/lang/IllegalAccessError", "'%s'", text);
     else

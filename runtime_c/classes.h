@@ -133,11 +133,11 @@ static inline const char *result_descriptor(const char *descriptor) {
 }
 
 /* For messages; all malloc'd. */
-char *external_name(const Class *type);           /* as Class.getName */
-char *source_type_name(const char *descriptor);   /* int[], java.lang.String */
+char *external_name(const Class *type);         /* as Class.getName */
+char *source_type_name(const char *descriptor); /* int[], java.lang.String */
 char *describe_method(const char *class_name, const char *name, const char *descriptor);
-char *describe_module_of(const Class *type);      /* module java.base of loader 'bootstrap' */
-char *describe_loader(const Loader *loader);      /* 'app' */
+char *describe_module_of(const Class *type); /* module java.base of loader 'bootstrap' */
+char *describe_loader(const Loader *loader); /* 'app' */
 char *describe_class_pair(const Class *a, const Class *b); /* A and B are in module ... */
 
 const DetailsTable *class_details(Class *type); /* not for arrays and primitives; never fails */

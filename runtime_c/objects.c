@@ -74,7 +74,8 @@ Ref new_multi_array(uint32_t type, uint32_t dimensions, const int32_t *lengths) 
         if (!check_length(lengths[i])) return 0;
     Ref array = new_array(type, lengths[0]);
     for (int32_t i = 0; array && dimensions > 1 && i < lengths[0]; i++) {
-        Ref row = new_multi_array(ADDRESS(RECORD(Class, type)->element), dimensions - 1, lengths + 1);
+        Ref row =
+            new_multi_array(ADDRESS(RECORD(Class, type)->element), dimensions - 1, lengths + 1);
         if (!row) return 0;
         set_element(array, i, row);
     }

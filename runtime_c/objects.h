@@ -7,7 +7,9 @@
 #pragma once
 #include "support.h"
 
-static inline char *address_of(Ref object) { return (char *)((uintptr_t)object << REFERENCE_SHIFT); }
+static inline char *address_of(Ref object) {
+    return (char *)((uintptr_t)object << REFERENCE_SHIFT);
+}
 static inline Ref ref_at(const void *address) { return (uintptr_t)address >> REFERENCE_SHIFT; }
 
 #define AT(Type, object, offset) (*(Type *)(address_of(object) + (offset)))

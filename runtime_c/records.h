@@ -77,13 +77,13 @@ struct Method {
     void *entry; /* called with the Method in the static chain register; stored with release */
     Class *holder;
     const MethodInfo *info;
-    uint32_t *data;   /* link sites and counters, laid out by Python; set once, by CAS */
-    void *native;     /* the VM's or a library's implementation */
-    Code *codes;      /* newest first; written under the metadata lock */
-    Trap *traps;      /* written under the metadata lock */
-    uint32_t slot;    /* in the vtable, or NO_SLOT */
-    uint8_t binding;  /* Binding */
-    uint8_t tier;     /* of `entry` */
+    uint32_t *data;  /* link sites and counters, laid out by Python; set once, by CAS */
+    void *native;    /* the VM's or a library's implementation */
+    Code *codes;     /* newest first; written under the metadata lock */
+    Trap *traps;     /* written under the metadata lock */
+    uint32_t slot;   /* in the vtable, or NO_SLOT */
+    uint8_t binding; /* Binding */
+    uint8_t tier;    /* of `entry` */
     uint8_t recompilations;
 };
 
@@ -200,12 +200,12 @@ struct Code {
     Code *next;
     Method *method;
     const CodeTable *table;
-    uint32_t *values;    /* of the table's steps, where they are addresses in the arena */
+    uint32_t *values; /* of the table's steps, where they are addresses in the arena */
     void *start;
     uint32_t tier, entry;
     uint32_t saved_registers;
     uint32_t trap_count;
-    uint32_t state; /* CodeState; stored with release */
+    uint32_t state;     /* CodeState; stored with release */
     Code *next_request; /* in the journal; stored with release */
 };
 
@@ -254,7 +254,7 @@ typedef struct Frame {
     uint32_t kind : 4;        /* FrameKind */
     uint32_t ticks : 8;       /* of its loops */
     uint32_t slot_count : 20; /* of the Values that follow a baseline frame */
-    uint64_t site;       /* the bci, and above it a bit for each live reference in 48 slots */
+    uint64_t site;            /* the bci, and above it a bit for each live reference in 48 slots */
 } Frame;
 
 /* The start of a Thread, which compiled code reaches through %gs. Only its owner touches it,

@@ -1,8 +1,8 @@
 /* Walks a thread's stack.
  *
  * Compiled code and our C keep frame pointers, which lead to the optimised frames. Everything else
- * leaves Frame records, which are merged in by address. Where foreign code breaks the chain of frame
- * pointers, the Exit that called it has the next one.
+ * leaves Frame records, which are merged in by address. Where foreign code breaks the chain of
+ * frame pointers, the Exit that called it has the next one.
  */
 #include "calls.h"
 #include "classes.h"
@@ -80,11 +80,13 @@ static const uint32_t *frames_of_run(PythonCursor *cursor, PythonRun *run) {
     return run->frames = memcpy(allocate_zeroed(size), first, size);
 }
 
-static bool visit_record(const Frame *record, PythonCursor *python, FrameVisitor visit, void *context) {
+static bool visit_record(const Frame *record, PythonCursor *python, FrameVisitor visit,
+                         void *context) {
     if (record->kind < FRAME_REPLACED)
         return visit(RECORD(Method, record->method), (uint16_t)record->site, context);
     if (record->kind != FRAME_PYTHON) return true;
-    for (const uint32_t *pair = frames_of_run(python, ((const Exit *)record)->python); *pair; pair += 2)
+    for (const uint32_t *pair = frames_of_run(python, ((const Exit *)record)->python); *pair;
+         pair += 2)
         if (!visit(RECORD(Method, pair[0]), pair[1], context)) return false;
     return true;
 }
@@ -157,8 +159,10 @@ static bool is_reflection_frame(const Method *method) {
     const Class *holder = method->holder;
     if (holder->loader != &boot_loader) return false;
     if (!strncmp(holder->name, "java/lang/invoke/", 17))
-        return method->info->flags & MEMBER_HIDDEN || !strncmp(holder->name + 17, "LambdaForm$", 11);
-    if (!strcmp(holder->name, "java/lang/reflect/Method")) return !strcmp(NAME_OF(method), "invoke");
+        return method->info->flags & MEMBER_HIDDEN ||
+               !strncmp(holder->name + 17, "LambdaForm$", 11);
+    if (!strcmp(holder->name, "java/lang/reflect/Method"))
+        return !strcmp(NAME_OF(method), "invoke");
     return !strncmp(holder->name, "jdk/internal/reflect/DirectMethodHandleAccessor", 47);
 }
 

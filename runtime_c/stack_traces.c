@@ -56,7 +56,8 @@ static Ref new_backtrace(const Trace *trace) {
 }
 
 static Ref frames_of(Ref backtrace) {
-    return class_of(backtrace)->kind == CLASS_OBJECT_ARRAY ? ELEMENTS(Ref, backtrace)[0] : backtrace;
+    return class_of(backtrace)->kind == CLASS_OBJECT_ARRAY ? ELEMENTS(Ref, backtrace)[0]
+                                                           : backtrace;
 }
 
 void fill_in_stack_trace(Ref throwable) {
@@ -102,7 +103,8 @@ void fill_stack_trace_element(Ref element, Method *method, uint32_t bci) {
     SET_REF_FIELD(element, ELEMENT, "moduleName", interned_or_null(module->name));
     SET_REF_FIELD(element, ELEMENT, "moduleVersion", interned_or_null(module->version));
     if (details->source_file)
-        SET_REF_FIELD(element, ELEMENT, "fileName", intern_text(TEXT(details, details->source_file)));
+        SET_REF_FIELD(element, ELEMENT, "fileName",
+                      intern_text(TEXT(details, details->source_file)));
     if (loader)
         SET_REF_FIELD(element, ELEMENT, "classLoaderName",
                       FIELD(Ref, loader, "java/lang/ClassLoader", "name"));
@@ -134,7 +136,8 @@ Ref thread_stack_trace(Ref thread_object, int32_t max_depth) {
     resume_world();
     Ref elements = thread ? new_array_of(BOOT_CLASS(ELEMENT), trace.depth) : 0;
     for (uint32_t i = 0; elements && i < trace.depth; i++) {
-        Ref element = new_stack_trace_element(RECORD(Method, words[2 * i]), (uint16_t)words[2 * i + 1]);
+        Ref element =
+            new_stack_trace_element(RECORD(Method, words[2 * i]), (uint16_t)words[2 * i + 1]);
         if (!element) return 0;
         set_element(elements, i, element);
     }

@@ -84,8 +84,10 @@ static uint64_t fold_multiply(uint64_t a, uint64_t b) {
 
 /* Each lane also keeps its old state and input, so that no input word can zero it. */
 static Key absorb(Key key, uint64_t a, uint64_t b) {
-    uint64_t low = fold_multiply(key.low ^ a ^ 0x9e3779b97f4a7c15, key.high ^ b ^ 0xd6e8feb86659fd93);
-    uint64_t high = fold_multiply(key.low + b + 0xbf58476d1ce4e5b9, key.high + a + 0x94d049bb133111eb);
+    uint64_t low =
+        fold_multiply(key.low ^ a ^ 0x9e3779b97f4a7c15, key.high ^ b ^ 0xd6e8feb86659fd93);
+    uint64_t high =
+        fold_multiply(key.low + b + 0xbf58476d1ce4e5b9, key.high + a + 0x94d049bb133111eb);
     return (Key){low + key.high + b, high ^ key.low ^ a};
 }
 

@@ -174,31 +174,32 @@ typedef struct {
 typedef enum { TIER_INTERPRETER, TIER_BASELINE, TIER_OPTIMIZED } Tier;
 
 /* Where code is entered: ENTRY_NORMAL, or a bci, plus ENTRY_AFTER_CALL if its call has returned.
- * Blocks that the front end adds have numbers past the last bci. */
-enum { ENTRY_AFTER_CALL = 0x1000000, ENTRY_NORMAL = 0x2000000 };
+ * Blocks that the front end adds have numbers past the last bci. Baseline code for
+ * ENTRY_RESUME is told on each call where to start. */
+enum { ENTRY_AFTER_CALL = 0x1000000, ENTRY_NORMAL = 0x2000000, ENTRY_RESUME };
 
 /* Compiled code names nothing by address. It comes with a list of steps, each of which yields a
  * value from earlier values `a` and `b` and a number, or checks a fact that the code relies on. */
 typedef enum {
-    STEP_CODE,           /* the code's own address */
-    STEP_RUNTIME,        /* the runtime function of that number */
-    STEP_OWN_CLASS,      /* the class of the compiled method */
-    STEP_CLASS,          /* definition number `number` of the class with key number `a` */
-    STEP_ARRAY_CLASS,    /* arrays of class a */
-    STEP_PRIMITIVE,      /* the primitive class with letter `number` */
-    STEP_METHOD,         /* method `number` of class a */
-    STEP_FIELD,          /* field `number` of class a */
-    STEP_DATA,           /* the data of method a, `number` words long, for b blocks */
-    STEP_NUMBER,         /* b:number */
-    STEP_SITE,           /* what site `number` at word b of method a is linked to */
-    STEP_DATA_WORD,      /* word `number` of method a's data, which must be set */
-    STEP_MIRROR,         /* the mirror of class a */
-    STEP_READ,           /* the b bytes at offset `number` in object a */
-    STEP_CLASS_OF,       /* the class of object a */
-    STEP_VIRTUAL,        /* the method that class a selects for method b */
-    STEP_CHECK_EQUAL,    /* a == b */
-    STEP_CHECK_UNEQUAL,  /* a != b */
-    STEP_CHECK_SUBTYPE,  /* "a is a subtype of b" equals `number` */
+    STEP_CODE,          /* the code's own address */
+    STEP_RUNTIME,       /* the runtime function of that number */
+    STEP_OWN_CLASS,     /* the class of the compiled method */
+    STEP_CLASS,         /* definition number `number` of the class with key number `a` */
+    STEP_ARRAY_CLASS,   /* arrays of class a */
+    STEP_PRIMITIVE,     /* the primitive class with letter `number` */
+    STEP_METHOD,        /* method `number` of class a */
+    STEP_FIELD,         /* field `number` of class a */
+    STEP_DATA,          /* the data of method a, `number` words long, for b blocks */
+    STEP_NUMBER,        /* b:number */
+    STEP_SITE,          /* what site `number` at word b of method a is linked to */
+    STEP_DATA_WORD,     /* word `number` of method a's data, which must be set */
+    STEP_MIRROR,        /* the mirror of class a */
+    STEP_READ,          /* the b bytes at offset `number` in object a */
+    STEP_CLASS_OF,      /* the class of object a */
+    STEP_VIRTUAL,       /* the method that class a selects for method b */
+    STEP_CHECK_EQUAL,   /* a == b */
+    STEP_CHECK_UNEQUAL, /* a != b */
+    STEP_CHECK_SUBTYPE, /* "a is a subtype of b" equals `number` */
     STEP_CHECK_INITIALIZED,
 } StepKind;
 
@@ -255,8 +256,8 @@ typedef enum { TRAP_UNREACHED, TRAP_EXCEPTION, TRAP_RECEIVER, TRAP_PREDICATE } T
 typedef struct {
     uint32_t reason; /* TrapReason */
     uint32_t argument_count;
-    List objects;    /* VirtualObject */
-    List frames;     /* FrameState, innermost first */
+    List objects; /* VirtualObject */
+    List frames;  /* FrameState, innermost first */
 } TrapInfo;
 
 typedef struct {

@@ -327,8 +327,8 @@ static void start_running(Ref object, void (*run)(void)) {
     FIELD(Thread *, object, THREAD, "eetop") = NULL;
     set_status_of(object, 0);
     OUTSIDE_JAVA(unregister_thread(thread));
-    throw_out_of_memory(
-        "unable to create native thread: possibly out of memory or process/resource limits reached");
+    throw_out_of_memory("unable to create native thread: possibly out of memory or "
+                        "process/resource limits reached");
 }
 
 static void run_java_thread(void) {
@@ -356,7 +356,8 @@ Ref live_thread_objects(void) {
     size_t first = self->pinned.count;
     OUTSIDE_JAVA(pthread_mutex_lock(&threads_lock));
     for (Thread *thread = all_threads; thread; thread = thread->next)
-        if (thread->object && FIELD(Ref, thread->object, THREAD, "name") && thread_of(thread->object))
+        if (thread->object && FIELD(Ref, thread->object, THREAD, "name") &&
+            thread_of(thread->object))
             vector_push(&self->pinned, thread->object);
     pthread_mutex_unlock(&threads_lock);
     Ref array = new_array_of(BOOT_CLASS(THREAD), self->pinned.count - first);

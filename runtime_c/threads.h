@@ -1,8 +1,9 @@
 /* Threads, safepoints and monitors.
  *
- * A thread in the Java state may touch the heap and must poll now and then. One outside it may block
- * for as long as it likes; the collector does not wait for it. What its C frames pointed to when it
- * left stays pinned, so it may go on reading and writing the primitive contents of those objects.
+ * A thread in the Java state may touch the heap and must poll now and then. One outside it may
+ * block for as long as it likes; the collector does not wait for it. What its C frames pointed to
+ * when it left stays pinned, so it may go on reading and writing the primitive contents of those
+ * objects.
  */
 #pragma once
 #include "objects.h"
@@ -30,7 +31,7 @@ typedef struct Thread {
     Ref blocker; /* the object whose monitor it is entering or waiting on */
     /* JNI local references, a stack that the collector pins. Entries may be 0. */
     Ref *handles, *handle_top, *handle_end;
-    Vector pinned; /* more objects that it pins; only the owner changes it, in the Java state */
+    Vector pinned;   /* more objects that it pins; only the owner changes it, in the Java state */
     uint64_t *locks; /* the monitors it holds: a Ref each, with LOCK_REENTERED if held below too */
     uintptr_t stack_top, stack_end, usable_stack_limit;
     uint32_t hash_seed;

@@ -40,10 +40,17 @@ class Reference(NamedTuple):
 class ObjectFile:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        (start,), (count, names) = struct.unpack_from("<Q", data, 40), struct.unpack_from("<HH", data, 60)
-        self._sections = [_Section._make(each) for each in _SECTION.iter_unpack(data[start : start + 64 * count])]
+        (start,), (count, names) = (
+            struct.unpack_from("<Q", data, 40),
+            struct.unpack_from("<HH", data, 60),
+        )
+        self._sections = [
+            _Section._make(each) for each in _SECTION.iter_unpack(data[start : start + 64 * count])
+        ]
         self._section_names = self._sections[names]
-        self._relocations = {each.info: each for each in self._sections if each.type == _RELOCATION_TABLE}
+        self._relocations = {
+            each.info: each for each in self._sections if each.type == _RELOCATION_TABLE
+        }
         table = next(each for each in self._sections if each.type == _SYMBOL_TABLE)
         self._symbols = [
             (self._name(self._sections[table.link], name), section, value)
@@ -76,10 +83,14 @@ class ObjectFile:
         place(self._section_of[function])
         for number in order:
             table = self._relocations.get(number)
-            for offset, kind, symbol, addend in _RELOCATION.iter_unpack(self._contents(table) if table else b""):
+            for offset, kind, symbol, addend in _RELOCATION.iter_unpack(
+                self._contents(table) if table else b""
+            ):
                 name, section, value = self._symbols[symbol]
                 target = (None, place(section) + value + addend) if section else (name, addend)
-                references.append(Reference(starts[number] + offset, _RELOCATION_KINDS[kind], *target))
+                references.append(
+                    Reference(starts[number] + offset, _RELOCATION_KINDS[kind], *target)
+                )
         return code, references
 
     def call_sites(self) -> Iterator[tuple[int, int]]:

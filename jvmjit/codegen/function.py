@@ -69,7 +69,9 @@ class FunctionBuilder:
         self.unit.text = (
             f"${name} = comdat any\n"
             f"define dso_local {result_type(result)} @{name}({typed_list(parameters)}) nounwind noredzone"
-            f' "frame-pointer"="all" {attributes} comdat {{\nentry:\n' + "\n".join(self.lines) + "\n}\n"
+            f' "frame-pointer"="all" {attributes} comdat {{\nentry:\n'
+            + "\n".join(self.lines)
+            + "\n}\n"
         )
 
     def emit(self, instruction: str) -> None:
@@ -104,9 +106,13 @@ class FunctionBuilder:
     def address(self, step: Step) -> str:
         return f"ptrtoint(ptr {self.symbol(step)} to i32)"
 
-    def runtime_call(self, name: str, result: str, *arguments: Typed, attributes: str = "", suffix: str = "") -> str:
+    def runtime_call(
+        self, name: str, result: str, *arguments: Typed, attributes: str = "", suffix: str = ""
+    ) -> str:
         types = ", ".join([llvm_type for llvm_type, _ in arguments])
-        self.unit.declarations.add(f"declare dso_local {result} @{name}({types}) nounwind {attributes}")
+        self.unit.declarations.add(
+            f"declare dso_local {result} @{name}({types}) nounwind {attributes}"
+        )
         call = f"call {result} @{name}({typed_list(arguments)}){suffix}"
         if result != "void":
             return self.value(call)
@@ -128,10 +134,16 @@ class FunctionBuilder:
 
     def to_word(self, kind: Kind, value: str) -> Typed:
         word_type = WORD_TYPES[kind]
-        return word_type, self.value(f"bitcast {TYPES[kind]} {value} to {word_type}") if kind in "FD" else value
+        return word_type, self.value(
+            f"bitcast {TYPES[kind]} {value} to {word_type}"
+        ) if kind in "FD" else value
 
     def from_word(self, kind: Kind, word: str) -> str:
-        return self.value(f"bitcast {WORD_TYPES[kind]} {word} to {TYPES[kind]}") if kind in "FD" else word
+        return (
+            self.value(f"bitcast {WORD_TYPES[kind]} {word} to {TYPES[kind]}")
+            if kind in "FD"
+            else word
+        )
 
     def offset(self, pointer: str, offset: int | str) -> str:
         return self.value(f"getelementptr i8, ptr {pointer}, i64 {offset}") if offset else pointer
@@ -141,27 +153,47 @@ class FunctionBuilder:
 
     def object_pointer(self, reference: str) -> str:
         wide = self.value(f"zext i32 {reference} to i64")
-        return self.value(f"inttoptr i64 {self.value(f'shl nuw nsw i64 {wide}, {lib.REFERENCE_SHIFT}')} to ptr")
+        return self.value(
+            f"inttoptr i64 {self.value(f'shl nuw nsw i64 {wide}, {lib.REFERENCE_SHIFT}')} to ptr"
+        )
 
     def load(self, letter: str, pointer: str, order: str = "", notes: str = "") -> str:
         t = MEMORY_TYPES[letter]
-        loaded = self.value(f"load {order and 'atomic '}{t}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}")
-        return self.value(f"{_WIDENING[letter]} {t} {loaded} to i32") if letter in _WIDENING else loaded
+        loaded = self.value(
+            f"load {order and 'atomic '}{t}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}"
+        )
+        return (
+            self.value(f"{_WIDENING[letter]} {t} {loaded} to i32")
+            if letter in _WIDENING
+            else loaded
+        )
 
-    def store(self, letter: str, pointer: str, value: str, order: str = "", notes: str = "") -> None:
+    def store(
+        self, letter: str, pointer: str, value: str, order: str = "", notes: str = ""
+    ) -> None:
         t = MEMORY_TYPES[letter]
         if letter in _WIDENING:
             value = self.value(f"trunc i32 {value} to {t}")
-        self.emit(f"store {order and 'atomic '}{t} {value}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}")
+        self.emit(
+            f"store {order and 'atomic '}{t} {value}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}"
+        )
 
     def mark_card(self, pointer: str, notes: str = "") -> None:
-        card = self.value(f"lshr i64 {self.value(f'ptrtoint ptr {pointer} to i64')}, {lib.CARD_SHIFT}")
-        self.emit(f"store i8 1, ptr {self.offset(f'inttoptr(i64 {lib.CARD_TABLE} to ptr)', card)}{notes}")
+        card = self.value(
+            f"lshr i64 {self.value(f'ptrtoint ptr {pointer} to i64')}, {lib.CARD_SHIFT}"
+        )
+        self.emit(
+            f"store i8 1, ptr {self.offset(f'inttoptr(i64 {lib.CARD_TABLE} to ptr)', card)}{notes}"
+        )
 
-    def call_java(self, method: str, words: Sequence[Typed], result: Kind, suffix: str = "", order: str = "") -> tuple[str, str]:
+    def call_java(
+        self, method: str, words: Sequence[Typed], result: Kind, suffix: str = "", order: str = ""
+    ) -> tuple[str, str]:
         """Calls through a Method's entry. Returns the result, as a word, and the exception."""
         entry = self.value(f"load {order and 'atomic '}ptr, ptr {method} {order}, align 8")
-        pair = self.value(f"call {result_type(result)} {entry}({typed_list([('ptr nest', method), *words])}){suffix}")
+        pair = self.value(
+            f"call {result_type(result)} {entry}({typed_list([('ptr nest', method), *words])}){suffix}"
+        )
         return self.split(result, pair)
 
     def split(self, result: Kind, pair: str) -> tuple[str, str]:

@@ -57,11 +57,15 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
             return steps.add(lib.STEP_RUNTIME, number=_RUNTIME_NUMBERS[symbol])
         return int(symbol.removeprefix(unit.name + "."))
 
-    relocations = [(each.offset, each.kind, step_of(each.symbol), each.addend) for each in references]
+    relocations = [
+        (each.offset, each.kind, step_of(each.symbol), each.addend) for each in references
+    ]
     table = TableWriter("CodeTable")
 
     def nested(item_type: str, items: list[dict[str, Any]], **lists: str) -> tuple[int, int]:
-        listed = [item | {name: table.items(t, item[name]) for name, t in lists.items()} for item in items]
+        listed = [
+            item | {name: table.items(t, item[name]) for name, t in lists.items()} for item in items
+        ]
         return table.items(item_type, listed)
 
     return table.finish(
@@ -91,7 +95,10 @@ def compile_units(units: Sequence[Unit]) -> list[bytes]:
     """Several baseline units, or one optimised."""
     is_optimized = units[0].tier == lib.TIER_OPTIMIZED
     # A context keeps every constant and type that it has seen, so each module has its own.
-    with llvm.create_context() as context, llvm.parse_assembly(module_text(units), context) as module:
+    with (
+        llvm.create_context() as context,
+        llvm.parse_assembly(module_text(units), context) as module,
+    ):
         if is_optimized:
             module.verify()
             optimize(module)

@@ -27,7 +27,9 @@ class Worker:
         self._queue = Queue(self._journal)
 
     def _send(self, request: int, table: bytes) -> None:
-        self._connection.sendall(bytes(ffi.buffer(ffi.new("WorkerMessage *", (request, len(table))))) + table)
+        self._connection.sendall(
+            bytes(ffi.buffer(ffi.new("WorkerMessage *", (request, len(table))))) + table
+        )
 
     def _await_bell(self, seconds: float) -> None:
         self._connection.settimeout(seconds)
@@ -44,7 +46,9 @@ class Worker:
     def _compile(self, batch: Sequence[Request]) -> list[bytes]:
         """A fault in the compiler costs only the method that shows it."""
         try:
-            return compile_units([self._unit(request, f"m{number}") for number, request in enumerate(batch)])
+            return compile_units(
+                [self._unit(request, f"m{number}") for number, request in enumerate(batch)]
+            )
         except Exception:
             if len(batch) > 1:
                 return [self._compile([request])[0] for request in batch]
@@ -69,8 +73,13 @@ def _log(batch: Sequence[Request], seconds: float) -> None:
     for request in batch:
         code = request.code
         tier = "baseline" if code.tier == lib.TIER_BASELINE else "optimized"
-        entry = "" if code.entry == lib.ENTRY_NORMAL else f" @{code.entry & ~lib.ENTRY_AFTER_CALL}"
-        print(f"{tier:9} {seconds / len(batch) * 1000:7.1f} ms  {request.method}{entry}", file=sys.stderr)
+        entry = {lib.ENTRY_NORMAL: "", lib.ENTRY_RESUME: " (resumable)"}.get(
+            code.entry, f" @{code.entry}"
+        )
+        print(
+            f"{tier:9} {seconds / len(batch) * 1000:7.1f} ms  {request.method}{entry}",
+            file=sys.stderr,
+        )
 
 
 def main() -> None:

@@ -51,13 +51,23 @@ def float_remainder(a: float, b: float) -> float:
 
 
 def truncate(value: float, limit: int) -> int:
-    return 0 if value != value else -limit if value <= -limit else limit - 1 if value >= limit else int(value)
+    return (
+        0
+        if value != value
+        else -limit
+        if value <= -limit
+        else limit - 1
+        if value >= limit
+        else int(value)
+    )
 
 
 def to_bits(kind: Kind, value: Number) -> int:
     """A value as the signed 64-bit word that carries it in a call."""
     if kind in "FD":
-        return int.from_bytes((_FLOAT if kind == "F" else _DOUBLE).pack(value), "little", signed=True)
+        return int.from_bytes(
+            (_FLOAT if kind == "F" else _DOUBLE).pack(value), "little", signed=True
+        )
     return int(value)
 
 
@@ -94,11 +104,17 @@ def _expressions() -> dict[str, str]:
     for prefix, bits in ("i", 32), ("l", 64):
         sign, mask, shift = 1 << bits - 1, (1 << bits) - 1, f"({{1}}&{bits - 1})"
         wrapping = {
-            **{"add": "{0}+{1}", "sub": "{0}-{1}", "mul": "{0}*{1}", "neg": "-{0}"},
-            **{"div": "quotient({0},{1})", "shl": f"({{0}}<<{shift})"},
+            "add": "{0}+{1}",
+            "sub": "{0}-{1}",
+            "mul": "{0}*{1}",
+            "neg": "-{0}",
+            "div": "quotient({0},{1})",
+            "shl": f"({{0}}<<{shift})",
             "ushr": f"(({{0}}&{mask})>>{shift})",
         }
-        table |= {prefix + verb: f"({text}+{sign}&{mask})-{sign}" for verb, text in wrapping.items()}
+        table |= {
+            prefix + verb: f"({text}+{sign}&{mask})-{sign}" for verb, text in wrapping.items()
+        }
         table |= {prefix + "and": "{0}&{1}", prefix + "or": "{0}|{1}", prefix + "xor": "{0}^{1}"}
         table |= {prefix + "rem": "remainder({0},{1})", prefix + "shr": f"{{0}}>>{shift}"}
         table |= {f"{source}2{prefix}": f"truncate({{0}},{sign})" for source in "fd"}
@@ -123,5 +139,7 @@ COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "ge": ">=", "gt": ">", "le": "
 
 @cache
 def evaluator(expression: str) -> Callable[..., Number]:
-    function: Callable[..., Number] = eval(f"lambda a, b=0, c=0: {expression.format(*'abc')}", HELPERS)
+    function: Callable[..., Number] = eval(
+        f"lambda a, b=0, c=0: {expression.format(*'abc')}", HELPERS
+    )
     return function

@@ -29,7 +29,12 @@ UNWIND = Opcode(len(OPCODES) + 2, "unwind", "", "L", "", "unwind", None)
 ADDED_OPCODES = (PROLOGUE, CATCH, UNWIND)
 
 KINDS = "LIJFD"  # in the order of their bits in a set of variables
-KIND_OF_CONSTANT: dict[int, Kind] = {Tag.INTEGER: "I", Tag.LONG: "J", Tag.FLOAT: "F", Tag.DOUBLE: "D"}
+KIND_OF_CONSTANT: dict[int, Kind] = {
+    Tag.INTEGER: "I",
+    Tag.LONG: "J",
+    Tag.FLOAT: "F",
+    Tag.DOUBLE: "D",
+}
 
 _ENDS_BLOCK = [
     opcode.name in NO_FALL_THROUGH or opcode.operands.endswith("branch") for opcode in OPCODES
@@ -64,7 +69,7 @@ class Flow:
         self.method = method
         self.pool = method.owner.pool
         self.code = code = method.code
-        self.is_synchronized = bool(method.access & Access.SYNCHRONIZED) and method.name != "<clinit>"
+        self.is_synchronized = bool(method.access & Access.SYNCHRONIZED)
         self.lock_slot = code.max_locals
         self.stack_base = code.max_locals + self.is_synchronized
         self.slot_count = self.stack_base + max(code.max_stack, 1)
@@ -93,7 +98,9 @@ class Flow:
         for block in real_blocks:
             last = block.instructions[-1]
             block.falls_through = last.opcode.name not in NO_FALL_THROUGH
-            block.successors = self.ret_targets(last) if last.opcode.name == "ret" else jump_targets(last)
+            block.successors = (
+                self.ret_targets(last) if last.opcode.name == "ret" else jump_targets(last)
+            )
             covering = tuple(h for h in handlers if h.start <= block.start < h.end)
             for target in *block.successors, *(handler.target for handler in covering):
                 if target <= block.start:
@@ -103,7 +110,12 @@ class Flow:
             block.landing = self._landing(covering)
 
     def _add_block(
-        self, opcode: Opcode, operand: object, bci: int, landing: Block | None, successors: list[int]
+        self,
+        opcode: Opcode,
+        operand: object,
+        bci: int,
+        landing: Block | None,
+        successors: list[int],
     ) -> Block:
         number = self._next_number
         self._next_number += 1
@@ -118,7 +130,9 @@ class Flow:
             if rest not in self._landings:
                 if rest:
                     target = rest[0].target
-                    self._landings[rest] = self._add_block(CATCH, rest[0], target, landing, [target])
+                    self._landings[rest] = self._add_block(
+                        CATCH, rest[0], target, landing, [target]
+                    )
                 elif self.is_synchronized:
                     self._landings[rest] = self._add_block(UNWIND, None, 0, None, [])
             landing = self._landings.get(rest)
@@ -131,7 +145,8 @@ class Flow:
         return [
             call.end
             for call, first in zip(calls, firsts, strict=True)
-            if call.end in self.blocks and (first.opcode.name != "astore" or first.operand == ret.operand)
+            if call.end in self.blocks
+            and (first.opcode.name != "astore" or first.operand == ret.operand)
         ]
 
     @property

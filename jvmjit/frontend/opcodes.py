@@ -100,7 +100,9 @@ def _build_table() -> list[Opcode]:
     for prefix, values in ("i", range(-1, 6)), ("l", (0, 1)), ("f", (0, 1, 2)), ("d", (0, 1)):
         for value in values:
             name = f"{prefix}const_{value}".replace("-", "m")
-            add(name, ">" + KIND_OF_PREFIX[prefix], implied=value * 1.0 if prefix in "fd" else value)
+            add(
+                name, ">" + KIND_OF_PREFIX[prefix], implied=value * 1.0 if prefix in "fd" else value
+            )
     add("bipush", ">I", "byte")
     add("sipush", ">I", "short")
     add("ldc", "*", "short_pool")

@@ -27,18 +27,30 @@ _DIVISIONS = ("idiv", "irem", "ldiv", "lrem")
 
 _USES = {
     **dict.fromkeys(("checkcast", "instanceof", "multianewarray"), Use.CLASS),
-    **{"new": Use.NEW, "anewarray": Use.ARRAY_CLASS},
-    **{"getfield": Use.GET_FIELD, "putfield": Use.PUT_FIELD},
-    **{"getstatic": Use.GET_STATIC, "putstatic": Use.PUT_STATIC},
-    **{"invokestatic": Use.STATIC, "invokespecial": Use.SPECIAL, "invokedynamic": Use.INDY},
-    **{"invokevirtual": Use.VIRTUAL, "invokeinterface": Use.INTERFACE},
+    "new": Use.NEW,
+    "anewarray": Use.ARRAY_CLASS,
+    "getfield": Use.GET_FIELD,
+    "putfield": Use.PUT_FIELD,
+    "getstatic": Use.GET_STATIC,
+    "putstatic": Use.PUT_STATIC,
+    "invokestatic": Use.STATIC,
+    "invokespecial": Use.SPECIAL,
+    "invokedynamic": Use.INDY,
+    "invokevirtual": Use.VIRTUAL,
+    "invokeinterface": Use.INTERFACE,
 }
 _METHOD_HANDLE = "java/lang/invoke/MethodHandle"
 _POLYMORPHIC_PREFIXES = {
     _METHOD_HANDLE: ("invoke",),
     "java/lang/invoke/VarHandle": ("get", "set", "compareAnd", "weakCompareAnd"),
 }
-_NOT_POLYMORPHIC = ("invokeWithArguments", "getClass", "getMethodHandle", "getMethodHandleUncached", "getMemberName")
+_NOT_POLYMORPHIC = (
+    "invokeWithArguments",
+    "getClass",
+    "getMethodHandle",
+    "getMethodHandleUncached",
+    "getMemberName",
+)
 _LINKERS = {
     "linkToVirtual": ReferenceKind.INVOKE_VIRTUAL,
     "linkToStatic": ReferenceKind.INVOKE_STATIC,
@@ -55,7 +67,10 @@ def site_of(pool: ConstantPool, instruction: Instruction) -> Site | None:
             owner = pool.class_name(pool.entries[entry][0])
             if owner in _POLYMORPHIC_PREFIXES:
                 called = pool.member(entry).name
-                if called.startswith(_POLYMORPHIC_PREFIXES[owner]) and called not in _NOT_POLYMORPHIC:
+                if (
+                    called.startswith(_POLYMORPHIC_PREFIXES[owner])
+                    and called not in _NOT_POLYMORPHIC
+                ):
                     use = Use.HANDLE
         return Site(use, entry)
     if name == "catch":
@@ -174,7 +189,9 @@ def _invoke(e: AnyEmitter, instruction: Instruction) -> None:
     count, pushes = e.flow.stack_effect(instruction)
     arguments, kind, site = e.pop_many(count), pushes or VOID, _site(e, instruction)
     name = ""
-    if site.use in (Use.STATIC, Use.HANDLE) and e.flow.method.owner.name.startswith("java/lang/invoke/"):
+    if site.use in (Use.STATIC, Use.HANDLE) and e.flow.method.owner.name.startswith(
+        "java/lang/invoke/"
+    ):
         member = e.flow.pool.member(site.entry)
         name = member.name if member.owner == _METHOD_HANDLE else ""
     if name == "invokeBasic":

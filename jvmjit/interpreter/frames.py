@@ -22,7 +22,9 @@ def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
 
 def list_frames(thread: int, with_references: bool) -> int:
     """The address of a PythonFrames. The thread is this one, or is stopped in a call to C."""
-    frame: FrameType | None = sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
+    frame: FrameType | None = (
+        sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
+    )
     words, references = array("I"), array("I")
     while frame:
         if frame.f_code is run_method.__code__:

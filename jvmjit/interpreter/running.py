@@ -31,13 +31,15 @@ def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], 
     names: dict[str, Any] = {
         "__builtins__": _SHARED_NAMES,
         "M": method,
-        "D": WORDS[data // 4 : data // 4 + translator.layout.size],
-        "S": sites,
+        "K": WORDS[data // 4 : data // 4 + translator.layout.size],
+        "T": sites,
         "V": sites.volatile,
         "P": [None, *(place for _, place in lines)],  # by line number
         **translator.switches,
     }
-    exec(compile("\n".join([text for text, _ in lines]), str(translator.flow.method), "exec"), names)
+    exec(
+        compile("\n".join([text for text, _ in lines]), str(translator.flow.method), "exec"), names
+    )
     slots = translator.entry_slots()
     if entry == lib.ENTRY_NORMAL:
         slots = list(enumerate(kind for _, kind in slots))
@@ -47,8 +49,16 @@ def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], 
 @cache
 def _bridge_maker(kinds: str, result: Kind) -> Callable[[int], Function]:
     names = [f"a{i}" for i in range(len(kinds))]
-    words = [f"to_bits({kind!r},{name})" if kind in "FD" else name for name, kind in zip(names, kinds, strict=True)]
-    converted = {"L": "r&4294967295", "J": "r", VOID: "0", INT: "(r+2147483648&4294967295)-2147483648"}
+    words = [
+        f"to_bits({kind!r},{name})" if kind in "FD" else name
+        for name, kind in zip(names, kinds, strict=True)
+    ]
+    converted = {
+        "L": "r&4294967295",
+        "J": "r",
+        VOID: "0",
+        INT: "(r+2147483648&4294967295)-2147483648",
+    }
     source = f"""def make(M):
         def bridge({",".join(["d", *names])}):
             r = interpreter_invoke(M, d if d > 0 else 0, [{",".join(words)}])
@@ -82,7 +92,9 @@ def run_method(method: int, values: int, entry: int, depth: int) -> int:
     function, slots, result = _translations[method, entry]
     words = record("int64_t", values)
     try:
-        return to_bits(result, function(depth, *[from_bits(kind, words[slot]) for slot, kind in slots]))
+        return to_bits(
+            result, function(depth, *[from_bits(kind, words[slot]) for slot, kind in slots])
+        )
     except Thrown:
         return 0
 
@@ -127,8 +139,12 @@ _SHARED_NAMES: dict[str, Any] = {
     **{name: getattr(lib, name) for name in _RUNTIME_FUNCTIONS},
     "CODE": _code,
     "SUBTYPE": Memo(lambda pair: lib.class_is_subtype(*pair)),
-    "STORABLE": Memo(lambda pair: lib.class_is_subtype(pair[1], address_of(record("Class", pair[0]).element))),
-    "BYTE_MASK": Memo(lambda array_class: 1 if record("Class", array_class).letter == b"Z" else 255),
+    "STORABLE": Memo(
+        lambda pair: lib.class_is_subtype(pair[1], address_of(record("Class", pair[0]).element))
+    ),
+    "BYTE_MASK": Memo(
+        lambda array_class: 1 if record("Class", array_class).letter == b"Z" else 255
+    ),
     "ARRAY_OF": Memo(lambda letter: lib.primitive_array_class(ord(letter))),
     "Thrown": Thrown,
     "fail": fail,

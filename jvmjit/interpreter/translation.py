@@ -15,6 +15,7 @@ from jvmjit.frontend.classfile import ReferenceKind
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, REFERENCE, VOID, Kind
 from jvmjit.frontend.emitter import Site, Use
 from jvmjit.frontend.flow import Flow
+from jvmjit.frontend.semantics import emit_block
 from jvmjit.records.slot_emitter import SlotEmitter
 
 TICK_MASK = 15
@@ -44,7 +45,8 @@ Line = tuple[str, Place]
 
 class Translator(SlotEmitter[Expression]):
     def __init__(self, flow: Flow, entry: int) -> None:
-        super().__init__(flow, entry)
+        super().__init__(flow)
+        self.entry = entry
         self.sites: dict[int, tuple[Site, str]] = {}  # by word, with a field's letter
         self.switches: dict[str, dict[int, int]] = {}
         self._place = Place(self.bci, 0, (), -1)
@@ -52,6 +54,7 @@ class Translator(SlotEmitter[Expression]):
         self._bodies: dict[int, list[Line]] = {-1: self._lines}
         self._temporary_count = 0
         self._non_null: set[str] = set()
+        self._never_null: tuple[str, ...] = ()
         self._loops = self._catches = False
 
     def translate(self) -> list[Line]:
@@ -60,23 +63,64 @@ class Translator(SlotEmitter[Expression]):
         if self.entry == lib.ENTRY_NORMAL:
             head.append((" if d<0:overflow()", self._place))
             head += [(" " + text, self._place) for text in self._counting("warm(M,n)")]
-            if not self.flow.method.is_static:
-                self._non_null.add("v0")
-        self.emit_entry()
+            if not self.flow.method.is_static and not any(
+                each.operand == 0 and each.opcode.name == "astore"
+                for each in self.flow.instructions
+            ):
+                self._never_null = ("v0",)
+        self._emit_entry()
         self.emit_reached_blocks()
         return head + self._assemble()
+
+    def _entry_stack(self, bci: int) -> str:
+        stack = self.flow.stack_before[bci]
+        if self.entry & lib.ENTRY_AFTER_CALL:
+            block, index = self.flow.locate(bci)
+            count, pushes = self.flow.stack_effect(block.instructions[index])
+            return stack[: len(stack) - count] + pushes
+        return stack
+
+    def entry_slots(self) -> list[tuple[int, Kind]]:
+        """The slots that hold something where the code is entered."""
+        if self.entry == lib.ENTRY_NORMAL:
+            return self.flow.argument_slots
+        bci = self.entry & ~lib.ENTRY_AFTER_CALL
+        stack = enumerate(self._entry_stack(bci), self.flow.stack_base)
+        return [*self.flow.variables(self.flow.live_before(bci)), *stack]
+
+    def _emit_entry(self) -> None:
+        bci = self.entry & ~lib.ENTRY_AFTER_CALL
+        if self.entry == lib.ENTRY_NORMAL:
+            emit_block(self, self.flow.prologue)
+            return
+        block, index = self.flow.locate(bci)
+        self.enter_block(block, bci, self._entry_stack(bci))
+        if self.entry & lib.ENTRY_AFTER_CALL:
+            self.before_throwing()
+            self._emit("if has_exception():fail()")
+            emit_block(self, block, index + 1)
+        elif index:
+            emit_block(self, block, index)
+        else:
+            self.jump(bci)
 
     def _assemble(self) -> list[Line]:
         place, indent = self._place, " " * (1 + self._loops + self._catches)
         starts = sorted(self._bodies)
         if starts == [-1, 0] and not self._loops:
             return [(" " + text, at) for start in starts for text, at in self._bodies[start]]
-        lines = [(" b=-1", place)] + [(" while True:", place)] * self._loops + [("  try:", place)] * self._catches
+        lines = (
+            [(" b=-1", place)]
+            + [(" while True:", place)] * self._loops
+            + [("  try:", place)] * self._catches
+        )
         is_grouped = len(starts) > 2 * _BLOCKS_PER_GROUP
         inner = indent + " " * is_grouped
         for number, start in enumerate(starts):
             if is_grouped and number % _BLOCKS_PER_GROUP == 0:
-                lines.append((f"{indent}if b<={starts[number : number + _BLOCKS_PER_GROUP][-1]}:", place))
+                lines.append(
+                    (f"{indent}if b<={starts[number : number + _BLOCKS_PER_GROUP][-1]}:", place)
+                )
             if self._bodies[start]:
                 lines.append((f"{inner}if b<={start}:", place))
                 lines += [(f"{inner} {text}", at) for text, at in self._bodies[start]]
@@ -104,20 +148,20 @@ class Translator(SlotEmitter[Expression]):
     def _linked(self, site: Site, letter: str = "") -> str:
         word = self.layout.sites[self.bci]
         self.sites[word] = site, letter
-        return f"S[{word}]"
+        return f"T[{word}]"
 
     def _counting(self, on_tick: str) -> list[str]:
-        counter = f"D[{self.layout.counters[self.block.start]}]"
+        counter = f"K[{self.layout.counters[self.block.start]}]"
         return [f"{counter}=n={counter}+1&2147483647", f"if not n&{TICK_MASK}:{on_tick}"]
 
     def start_block(self) -> None:
         start = self.block.start
         self._lines = self._bodies[start] = []
         self._temporary_count = 0
-        self._non_null = set()
+        self._non_null = set(self._never_null)
         if not self.block.is_loop_header:
             if start:
-                self._emit(f"D[{self.layout.counters[start]}]|=1")
+                self._emit(f"K[{self.layout.counters[start]}]|=1")
             return
         self.before_throwing()
         count, test = self._counting("")
@@ -132,10 +176,6 @@ class Translator(SlotEmitter[Expression]):
             self._loops = self._catches = True
         names = tuple([value.text for value in self.stack if value.kind == REFERENCE])
         self._place = Place(self.bci, self.reported_bci, names, landing.start if landing else -1)
-
-    def check_pending_exception(self) -> None:
-        self.before_throwing()
-        self._emit("if has_exception():fail()")
 
     def constant(self, kind: Kind, value: Number) -> Expression:
         if not math.isfinite(value):
@@ -152,7 +192,12 @@ class Translator(SlotEmitter[Expression]):
                 self.stack[i] = self._assign(other.kind, other.text)
         name = f"v{slot}"
         (self._non_null.add if value.text in self._non_null else self._non_null.discard)(name)
-        if not self.stack and self._lines and self._lines[-1][0].startswith(value.text + "=") and not value.slots:
+        if (
+            not self.stack
+            and self._lines
+            and self._lines[-1][0].startswith(value.text + "=")
+            and not value.slots
+        ):
             text, place = self._lines[-1]
             self._lines[-1] = name + text[len(value.text) :], place
         else:
@@ -192,18 +237,24 @@ class Translator(SlotEmitter[Expression]):
 
     def load_constant(self, site: Site, kind: Kind) -> Expression:
         if site.use is Use.CONSTANT:
-            return self._new_object(f"D[{self._linked(site)}]")
-        return self._assign(kind, f"from_bits({kind!r},dynamic_value(D[{self._linked(site)}],{ord(kind)}))")
+            return self._new_object(f"K[{self._linked(site)}]")
+        return self._assign(
+            kind, f"from_bits({kind!r},dynamic_value(K[{self._linked(site)}],{ord(kind)}))"
+        )
 
     def own_mirror(self) -> Expression:
         return self._assign(REFERENCE, "own_mirror(M)")
 
     def _field_index(self, site: Site, letter: str, holder: Expression | None) -> str:
         offset = self._linked(site, letter)
-        return f"{offset}+{self._checked(holder)}*{8 // BYTES_OF_LETTER[letter]}" if holder else offset
+        return (
+            f"{offset}+{self._checked(holder)}*{8 // BYTES_OF_LETTER[letter]}" if holder else offset
+        )
 
     def load_field(self, site: Site, letter: str, holder: Expression | None) -> Expression:
-        return self._assign(KIND_OF_LETTER[letter], f"{letter}[{self._field_index(site, letter, holder)}]")
+        return self._assign(
+            KIND_OF_LETTER[letter], f"{letter}[{self._field_index(site, letter, holder)}]"
+        )
 
     def _store_at(self, letter: str, index: str, value: str) -> None:
         if letter == REFERENCE:
@@ -212,7 +263,9 @@ class Translator(SlotEmitter[Expression]):
             view, mask = _STORED_AS.get(letter, (letter, ""))
             self._emit(f"{view}[{index}]={value}{mask}")
 
-    def store_field(self, site: Site, letter: str, holder: Expression | None, value: Expression) -> None:
+    def store_field(
+        self, site: Site, letter: str, holder: Expression | None, value: Expression
+    ) -> None:
         self._store_at(letter, self._field_index(site, letter, holder), value.text)
         self._emit(f"if {self.layout.sites[self.bci]} in V:full_fence()")
 
@@ -226,12 +279,18 @@ class Translator(SlotEmitter[Expression]):
         return f"{array.text}*{8 // size}+{lib.ARRAY_BASE // size}+{position}"
 
     def load_element(self, letter: str, array: Expression, index: Expression) -> Expression:
-        return self._assign(KIND_OF_LETTER[letter], f"{letter}[{self._element_index(letter, array, index)}]")
+        return self._assign(
+            KIND_OF_LETTER[letter], f"{letter}[{self._element_index(letter, array, index)}]"
+        )
 
-    def store_element(self, letter: str, array: Expression, index: Expression, value: Expression) -> None:
+    def store_element(
+        self, letter: str, array: Expression, index: Expression, value: Expression
+    ) -> None:
         position, text = self._element_index(letter, array, index), value.text
         if letter == REFERENCE and text != "0":
-            self._emit(f"{text} and STORABLE[L[{array.text}*2],L[{text}*2]] or check_store({array.text},{text}) or fail()")
+            self._emit(
+                f"{text} and STORABLE[L[{array.text}*2],L[{text}*2]] or check_store({array.text},{text}) or fail()"
+            )
         elif letter == "B" and text not in "01":
             text += f"&BYTE_MASK[L[{array.text}*2]]"
         self._store_at(letter, position, text)
@@ -248,11 +307,15 @@ class Translator(SlotEmitter[Expression]):
         return self._new_object(f"new_multi_array({self._linked(site)},{len(lengths)},[{listed}])")
 
     def instance_of(self, site: Site, value: Expression) -> Expression:
-        return self._assign(INT, f"{value.text} and SUBTYPE[L[{value.text}*2],{self._linked(site)}]")
+        return self._assign(
+            INT, f"{value.text} and SUBTYPE[L[{value.text}*2],{self._linked(site)}]"
+        )
 
     def check_cast(self, site: Site, value: Expression) -> Expression:
         name, target = value.text, self._linked(site)
-        self._emit(f"if {name} and not SUBTYPE[L[{name}*2],{target}]:check_cast({name},{target}) or fail()")
+        self._emit(
+            f"if {name} and not SUBTYPE[L[{name}*2],{target}]:check_cast({name},{target}) or fail()"
+        )
         return value
 
     def enter_monitor(self, value: Expression) -> None:
@@ -268,14 +331,16 @@ class Translator(SlotEmitter[Expression]):
         self._emit(call)
         return None
 
-    def invoke(self, site: Site, arguments: Sequence[Expression], result: Kind) -> Expression | None:
+    def invoke(
+        self, site: Site, arguments: Sequence[Expression], result: Kind
+    ) -> Expression | None:
         method, texts = self._linked(site), [argument.text for argument in arguments]
         if site.use in (Use.VIRTUAL, Use.INTERFACE):
             method = f"{method}[L[{self._checked(arguments[0])}*2]] or {method}.select({texts[0]})"
         elif site.use is Use.SPECIAL:
             texts[0] = self._checked(arguments[0])
         elif site.use is not Use.STATIC:
-            texts.append(f"D[{self.layout.sites[self.bci] + 1}]")
+            texts.append(f"K[{self.layout.sites[self.bci] + 1}]")
         return self._call(method, texts, result)
 
     def invoke_basic(self, arguments: Sequence[Expression], result: Kind) -> Expression | None:
@@ -283,19 +348,32 @@ class Translator(SlotEmitter[Expression]):
         return self._call(f"basic_target({texts[0]}) or fail()", texts, result)
 
     def invoke_member(
-        self, how: ReferenceKind, member_name: Expression, arguments: Sequence[Expression], result: Kind
+        self,
+        how: ReferenceKind,
+        member_name: Expression,
+        arguments: Sequence[Expression],
+        result: Kind,
     ) -> Expression | None:
         texts = [argument.text for argument in arguments]
         receiver = "0" if how is ReferenceKind.INVOKE_STATIC else texts[0]
-        return self._call(f"handle_target({member_name.text},{receiver},{how.value}) or fail()", texts, result)
+        return self._call(
+            f"handle_target({member_name.text},{receiver},{how.value}) or fail()", texts, result
+        )
 
     def _settle_stack(self, *operands: Expression) -> list[str]:
         """Moves the stack to its slots. Returns the operands as they were before that."""
         base = self.flow.stack_base
-        moves = [(f"v{slot}", value.text) for slot, value in enumerate(self.stack, base) if value.text != f"v{slot}"]
+        moves = [
+            (f"v{slot}", value.text)
+            for slot, value in enumerate(self.stack, base)
+            if value.text != f"v{slot}"
+        ]
         if not moves:
             return [operand.text for operand in operands]
-        texts = [(self._assign(each.kind, each.text) if each.slots >> base else each).text for each in operands]
+        texts = [
+            (self._assign(each.kind, each.text) if each.slots >> base else each).text
+            for each in operands
+        ]
         self._emit("=".join(",".join(side) for side in zip(*moves, strict=True)))
         return texts
 
@@ -313,7 +391,14 @@ class Translator(SlotEmitter[Expression]):
         if text := self._going_to(target):
             self._emit(text)
 
-    def branch(self, condition: str, left: Expression, right: Expression, target: int, otherwise: int | None) -> None:
+    def branch(
+        self,
+        condition: str,
+        left: Expression,
+        right: Expression,
+        target: int,
+        otherwise: int | None,
+    ) -> None:
         test = COMPARISONS[condition].join(self._settle_stack(left, right))
         self._emit(f"if {test}:{self._going_to(target) or 'pass'}")
         if otherwise is None:

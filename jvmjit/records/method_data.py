@@ -9,7 +9,12 @@ from .memory import WORDS
 
 _DISPATCH_WORDS = ffi.sizeof("DispatchSite") // 4
 # These belong to one instruction; the others are shared by all that do the same.
-_OWN_WORDS = {Use.VIRTUAL: _DISPATCH_WORDS, Use.INTERFACE: _DISPATCH_WORDS, Use.HANDLE: 2, Use.INDY: 2}
+_OWN_WORDS = {
+    Use.VIRTUAL: _DISPATCH_WORDS,
+    Use.INTERFACE: _DISPATCH_WORDS,
+    Use.HANDLE: 2,
+    Use.INDY: 2,
+}
 _USE_NUMBERS = {use: getattr(lib, "USE_" + use.name) for use in Use}
 _HEADER_WORDS = ffi.sizeof("DataHeader") // 4
 _INVOCATIONS = ffi.offsetof("DataHeader", "invocations") // 4

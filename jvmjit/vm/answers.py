@@ -47,14 +47,18 @@ def _layout(table: Any, superclass: Any, interfaces: Any, package: int, is_boot:
 def _layout_of(known: Any) -> Layout:
     address = address_of(known)
     if address not in _layouts:
-        layout = _layout(known.table, known.super, known.interfaces, address_of(known.package), known.is_boot)
+        layout = _layout(
+            known.table, known.super, known.interfaces, address_of(known.package), known.is_boot
+        )
         _layouts.setdefault(address, layout)
     return _layouts[address]
 
 
 def _lay_out(table: int, parents: int, package: int, is_boot: int) -> int:
     direct = record("Class *", parents)
-    return _publish(_layout(record("ClassTable", table), direct[0], direct + 1, package, bool(is_boot)).table())
+    return _publish(
+        _layout(record("ClassTable", table), direct[0], direct + 1, package, bool(is_boot)).table()
+    )
 
 
 def _verify(address: int) -> int:
@@ -63,7 +67,9 @@ def _verify(address: int) -> int:
     verified = above = record("Class", address)
     superclasses = []
     while above := above.super:
-        superclasses.append(Superclass(classfile_of(above.table), above.package == verified.package))
+        superclasses.append(
+            Superclass(classfile_of(above.table), above.package == verified.package)
+        )
     table = TableWriter("VerificationTable")
     constraints = [
         (table.text(each.source), table.text(each.target), table.text(each.message))
@@ -77,7 +83,9 @@ def _list_details(address: int) -> int:
 
 
 def _link_call_site(address: int, index: int) -> int:
-    return _publish(bytes_table(generate(classfile_of(record("Class", address).table), index) or b""))
+    return _publish(
+        bytes_table(generate(classfile_of(record("Class", address).table), index) or b"")
+    )
 
 
 def _explain_null(method: int, bci: int) -> int:

@@ -15,6 +15,7 @@ from jvmjit.frontend.classfile import (
     Reader,
     Tag,
 )
+from jvmjit.frontend.format_attributes import recognized_attribute
 from jvmjit.records.tables import Span, TableWriter
 
 from .call_sites import is_linked_by_vm
@@ -30,19 +31,10 @@ _VM_ANNOTATIONS = {
     "Ljava/lang/invoke/MethodHandle$PolymorphicSignature;": lib.MEMBER_POLYMORPHIC,
 }
 
-# Older class files may use these names for anything, so they are neither checked nor read there.
-_FIRST_VERSION = {
-    **dict.fromkeys(("Signature", "EnclosingMethod"), 49),
-    **{"BootstrapMethods": 51, "NestHost": 55, "NestMembers": 55},
-    **{"Record": 60, "PermittedSubclasses": 61},
-}
-
 
 def read_attribute(classfile: ClassFile, holder: Attributed, name: str) -> Reader | None:
-    attribute = holder.attribute(name)
-    if attribute and classfile.major_version >= _FIRST_VERSION.get(name, 0):
-        return Reader(classfile.pool, attribute)
-    return None
+    attribute = recognized_attribute(classfile, holder, name)
+    return Reader(classfile.pool, attribute) if attribute else None
 
 
 def inner_classes(classfile: ClassFile) -> list[tuple[int, ...]]:
@@ -71,7 +63,11 @@ def _read_annotation(reader: Reader) -> str:
 
 def _vm_flags(member: Member) -> int:
     reader = read_attribute(member.owner, member, "RuntimeVisibleAnnotations")
-    return sum(_VM_ANNOTATIONS.get(_read_annotation(reader), 0) for _ in range(reader.u2())) if reader else 0
+    return (
+        sum(_VM_ANNOTATIONS.get(_read_annotation(reader), 0) for _ in range(reader.u2()))
+        if reader
+        else 0
+    )
 
 
 def _pool_words(table: TableWriter, pool: ConstantPool) -> list[int]:
@@ -79,7 +75,13 @@ def _pool_words(table: TableWriter, pool: ConstantPool) -> list[int]:
     start = table.raw(b"\0".join([*texts, b""]))[0]
     offsets: Iterator[int] = accumulate([len(text) + 1 for text in texts], initial=start)
     words = [
-        next(offsets) if tag == 1 else 0 if not tag else entry[0] if len(entry) == 1 else entry[0] << 16 | entry[1]
+        next(offsets)
+        if tag == 1
+        else 0
+        if not tag
+        else entry[0]
+        if len(entry) == 1
+        else entry[0] << 16 | entry[1]
         for tag, entry in zip(pool.tags, pool.entries, strict=True)
     ]
     for wide in Tag.LONG, Tag.DOUBLE:
@@ -118,18 +120,24 @@ def class_table(classfile: ClassFile, is_trusted: bool) -> bytes:
         return *common(field, field.access & 0x50DF), value.u2() if value else 0
 
     def method_info(method: Method) -> tuple[int, ...]:
-        access = Access.STATIC if method.name == "<clinit>" else method.access & 0x1DFF
-        count = len(method.signature.parameters) + (not access & Access.STATIC)
-        return *common(method, access), count
+        return *common(method, method.access & 0x1DFF), len(method.argument_kinds)
 
     def class_list(name: str) -> Span:
         reader = read_attribute(classfile, classfile, name)
         return table.items("uint16_t", reader.u2_list()) if reader else (0, 0)
 
-    order = sorted(classfile.methods, key=lambda m: (entries[m.name_index], entries[m.descriptor_index]))
+    order = sorted(
+        classfile.methods, key=lambda m: (entries[m.name_index], entries[m.descriptor_index])
+    )
     bootstraps = [
-        (bootstrap.handle, is_linked_by_vm(classfile, bootstrap), table.items("uint16_t", bootstrap.arguments))
-        for bootstrap in (classfile.bootstraps if read_attribute(classfile, classfile, "BootstrapMethods") else ())
+        (
+            bootstrap.handle,
+            is_linked_by_vm(classfile, bootstrap),
+            table.items("uint16_t", bootstrap.arguments),
+        )
+        for bootstrap in (
+            classfile.bootstraps if read_attribute(classfile, classfile, "BootstrapMethods") else ()
+        )
     ]
     nest_host = read_attribute(classfile, classfile, "NestHost")
     return table.finish(

@@ -22,7 +22,9 @@ def line_numbers(method: Method) -> list[tuple[int, ...]]:
         for attribute in (method.code.attributes if method.code else ())
         if attribute.name == "LineNumberTable"
     ]
-    return sorted((reader.u2s(2) for reader in readers for _ in range(reader.u2())), key=lambda line: line[0])
+    return sorted(
+        (reader.u2s(2) for reader in readers for _ in range(reader.u2())), key=lambda line: line[0]
+    )
 
 
 def details_table(classfile: ClassFile) -> bytes:
@@ -44,7 +46,9 @@ def details_table(classfile: ClassFile) -> bytes:
         if reader := read_attribute(classfile, method, "Exceptions"):
             fields["exceptions"] = table.items("uint16_t", reader.u2_list())
         if reader := read_attribute(classfile, method, "MethodParameters"):
-            fields["parameters"] = table.items("ParameterInfo", [reader.u2s(2) for _ in range(reader.u1())])
+            fields["parameters"] = table.items(
+                "ParameterInfo", [reader.u2s(2) for _ in range(reader.u1())]
+            )
         return fields
 
     def component_details(reader: Reader) -> dict[str, Any]:

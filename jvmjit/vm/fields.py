@@ -43,7 +43,9 @@ class _Packer:
         return self.end - size
 
 
-def lay_out_fields(classfile: ClassFile, inherited: FieldLayout | None, is_boot: bool) -> FieldLayout:
+def lay_out_fields(
+    classfile: ClassFile, inherited: FieldLayout | None, is_boot: bool
+) -> FieldLayout:
     instance = _Packer(inherited.end, inherited.gaps) if inherited else _Packer(lib.HEADER_SIZE, [])
     statics = _Packer(lib.STATICS_OFFSET, [])
     if is_boot and classfile.name in _WITH_HIDDEN_SLOT:
@@ -54,12 +56,17 @@ def lay_out_fields(classfile: ClassFile, inherited: FieldLayout | None, is_boot:
     static_reference_count = 0
     letters = [storage_letter(field.descriptor) for field in classfile.fields]
     for field in sorted(
-        classfile.fields, key=lambda f: (letters[f.index] != REFERENCE, -BYTES_OF_LETTER[letters[f.index]])
+        classfile.fields,
+        key=lambda f: (letters[f.index] != REFERENCE, -BYTES_OF_LETTER[letters[f.index]]),
     ):
         letter = letters[field.index]
-        offsets[field.index] = (statics if field.is_static else instance).place(BYTES_OF_LETTER[letter])
+        offsets[field.index] = (statics if field.is_static else instance).place(
+            BYTES_OF_LETTER[letter]
+        )
         if letter == REFERENCE and field.is_static:
             static_reference_count += 1
         elif letter == REFERENCE and field.name != untraced:
             references.append(offsets[field.index])
-    return FieldLayout(offsets, references, instance.end, instance.gaps, static_reference_count, statics.end)
+    return FieldLayout(
+        offsets, references, instance.end, instance.gaps, static_reference_count, statics.end
+    )

@@ -63,11 +63,19 @@ class Layout:
         self._slots: dict[Selector, tuple[int, ...]] = dict(superclass._slots) if superclass else {}
         self._changed: set[int] = set()
         self._method_slots = [lib.NO_SLOT] * len(classfile.methods)
-        self._interfaces = [each for each in self.supertypes if each.classfile.is_interface and each is not self]
+        self._interfaces = [
+            each for each in self.supertypes if each.classfile.is_interface and each is not self
+        ]
         if not classfile.is_interface:
             for selector, method in self.virtuals.items():
                 self._method_slots[method.index] = self._declare(selector, method, package)
-            self._inherit_from([each for each in self._interfaces if superclass and each not in superclass.supertypes])
+            self._inherit_from(
+                [
+                    each
+                    for each in self._interfaces
+                    if superclass and each not in superclass.supertypes
+                ]
+            )
 
     def _set(self, number: int, slot: Slot) -> None:
         self.vtable[number] = slot
@@ -110,7 +118,9 @@ class Layout:
         """JVMS 5.4.3.3."""
         holders = [each for each in self._interfaces if selector in each.virtuals]
         holders = [a for a in holders if not any(a is not b and a in b.supertypes for b in holders)]
-        defaults = [each for each in holders if not each.virtuals[selector].access & Access.ABSTRACT]
+        defaults = [
+            each for each in holders if not each.virtuals[selector].access & Access.ABSTRACT
+        ]
         holder = (defaults or holders)[0]
         return Slot(holder, holder.virtuals[selector], None, len(defaults) > 1)
 
@@ -134,7 +144,10 @@ class Layout:
             for number in sorted(self._changed)
             for slot in [self.vtable[number]]
         ]
-        itables = [(numbers[each], table.items("uint32_t", self._itable(each))) for each in self._interfaces]
+        itables = [
+            (numbers[each], table.items("uint32_t", self._itable(each)))
+            for each in self._interfaces
+        ]
         return table.finish(
             instance_size=self.fields.end + 7 & ~7,
             mirror_size=self.fields.statics_end + 7 & ~7,
@@ -143,7 +156,8 @@ class Layout:
             kind=self.kind,
             has_finalizer=self._has_finalizer(),
             has_default_methods=any(
-                not method.access & (Access.STATIC | Access.ABSTRACT) for method in self.classfile.methods
+                not method.access & (Access.STATIC | Access.ABSTRACT)
+                for method in self.classfile.methods
             ),
             field_offsets=table.items("uint32_t", self.fields.offsets),
             reference_offsets=table.items("uint32_t", self.fields.reference_offsets),

@@ -49,20 +49,22 @@ static Class *read_appended(const char *name, const char *file) {
     static __thread bool is_reading;
     if (!options.boot_append[0] || is_reading || !java_base.object) return NULL;
     is_reading = true;
-    Ref stream = call_static(BOOT_METHOD("jdk/internal/loader/BootLoader", "findResourceAsStream", NULL),
-                             ARGUMENTS(ref_value(0), ref_value(new_string(file))))
-                     .ref;
+    Ref stream =
+        call_static(BOOT_METHOD("jdk/internal/loader/BootLoader", "findResourceAsStream", NULL),
+                    ARGUMENTS(ref_value(0), ref_value(new_string(file))))
+            .ref;
     Ref bytes = 0;
     if (!has_exception() && stream)
         bytes = call_virtual(BOOT_METHOD("java/io/InputStream", "readAllBytes", NULL),
                              ARGUMENTS(ref_value(stream)))
                     .ref;
     if (!has_exception() && stream)
-        call_virtual(BOOT_METHOD("java/io/InputStream", "close", NULL), ARGUMENTS(ref_value(stream)));
+        call_virtual(BOOT_METHOD("java/io/InputStream", "close", NULL),
+                     ARGUMENTS(ref_value(stream)));
     is_reading = false;
     if (has_exception() || !bytes) return NULL;
-    return define_class(&(Definition){&boot_loader, name, ELEMENTS(uint8_t, bytes), array_length(bytes),
-                                      .read = read_given});
+    return define_class(&(Definition){&boot_loader, name, ELEMENTS(uint8_t, bytes),
+                                      array_length(bytes), .read = read_given});
 }
 
 static const Module *module_of_package(const char *name) {
@@ -80,8 +82,8 @@ Class *read_boot_class(const char *name) {
     if (!module) return read_appended(name, file);
     Key key = key_of_bytes(name, strlen(name), image_key);
     SCOPED_TEXT source = options.verbose_class ? format_text("jrt:/%s", module) : NULL;
-    ImageClass found = {.definition = {&boot_loader, name, .source = source, .key = &key,
-                                       .read = read_from_image}};
+    ImageClass found = {
+        .definition = {&boot_loader, name, .source = source, .key = &key, .read = read_from_image}};
     found.location = find_resource(image, module, "9.0", file, &found.size);
     Class *type = found.location ? define_class(&found.definition) : NULL;
     free(found.buffer);

@@ -99,8 +99,8 @@ static bool set_constant_values(Class *type) {
         uint16_t index = field->info->constant_value;
         if (!index) continue;
         char letter = *DESCRIPTOR_OF(field);
-        Value value =
-            letter == 'L' ? ref_value(intern_text(pool_name(type, index))) : pool_number(type, index);
+        Value value = letter == 'L' ? ref_value(intern_text(pool_name(type, index)))
+                                    : pool_number(type, index);
         if (has_exception()) return false;
         store_value((void *)field->offset, letter, value);
     }
@@ -119,7 +119,8 @@ static bool initialize_interfaces_with_defaults(Class *type) {
 /* Later attempts get this as their cause. It does not hold on to the exception itself. */
 static void remember_error(Class *type, Ref exception) {
     SCOPED_TEXT name = external_name(class_of(exception));
-    SCOPED_TEXT message = string_text(FIELD(Ref, exception, "java/lang/Throwable", "detailMessage"));
+    SCOPED_TEXT message =
+        string_text(FIELD(Ref, exception, "java/lang/Throwable", "detailMessage"));
     SCOPED_TEXT thread = string_text(FIELD(Ref, self->state.current, "java/lang/Thread", "name"));
     throw_new("java/lang/ExceptionInInitializerError", "Exception %s%s%s [in thread \"%s\"]", name,
               message ? ": " : "", message ? message : "", thread);

@@ -12,7 +12,8 @@
 
 enum { MAX_DIMENSIONS = 255 };
 
-Loader boot_loader = {.unnamed_module = {.loader = &boot_loader}, .is_builtin = true, .is_trusted = true};
+Loader boot_loader = {
+    .unnamed_module = {.loader = &boot_loader}, .is_builtin = true, .is_trusted = true};
 
 /* The classes whose supertypes this thread is loading. */
 typedef struct Derivation {
@@ -31,9 +32,10 @@ Loader *loader_of(Ref object) {
     loader->unnamed_module.loader = loader;
     loader->object = new_global_handle(object, true);
     if (type->loader == &boot_loader) {
-        loader->is_trusted = !strcmp(type->name, "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
-        loader->is_builtin =
-            loader->is_trusted || !strcmp(type->name, "jdk/internal/loader/ClassLoaders$AppClassLoader");
+        loader->is_trusted =
+            !strcmp(type->name, "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
+        loader->is_builtin = loader->is_trusted ||
+                             !strcmp(type->name, "jdk/internal/loader/ClassLoaders$AppClassLoader");
     }
     if (!COMPARE_AND_SET(*slot, NULL, loader)) delete_global_handle(loader->object);
     return *slot;
@@ -60,10 +62,11 @@ static Class *record_class(Loader *loader, Class *type, bool is_new) {
     if (recorded) return recorded;
     SCOPED_TEXT who = describe_loader(loader);
     SCOPED_TEXT name = external_name(type);
-    throw_new("java/lang/LinkageError",
-              "loader constraint violation: loader %s wants to load class %s. A different class with"
-              " the same name was previously loaded by a loader that must agree with it.",
-              who, name);
+    throw_new(
+        "java/lang/LinkageError",
+        "loader constraint violation: loader %s wants to load class %s. A different class with"
+        " the same name was previously loaded by a loader that must agree with it.",
+        who, name);
     return NULL;
 }
 
@@ -89,10 +92,12 @@ static const ClassTable *parse(const Definition *definition, Key *key) {
     const Answer *answer = find_answer(*key);
     if (!answer) {
         if (definition->read) bytes = definition->read(definition, &length);
-        answer = ask(*key, (PythonRequest){ASK_CLASS, .arguments = {(uintptr_t)bytes, length, flags}});
+        answer =
+            ask(*key, (PythonRequest){ASK_CLASS, .arguments = {(uintptr_t)bytes, length, flags}});
     }
     if (!answer->error_class) return (const ClassTable *)answer;
-    const char *type = TEXT(answer, answer->error_class), *message = TEXT(answer, answer->error_message);
+    const char *type = TEXT(answer, answer->error_class),
+               *message = TEXT(answer, answer->error_message);
     const char *name = definition->name ? definition->name : "<Unknown>";
     if (strstr(type, "Version"))
         throw_new(type, "%s %s", name, message);
@@ -160,9 +165,9 @@ static const LayoutTable *lay_out(Class *draft, Class **parents) {
     for (Class *above = parents[0]; above; above = above->super)
         if (above->package == draft->package) key = derive_key(key, above->depth, 0);
     draft->key = key;
-    PythonRequest request = {ASK_LAYOUT,
-                             .arguments = {(uintptr_t)draft->table, (uintptr_t)parents,
-                                           (uintptr_t)draft->package, draft->loader == &boot_loader}};
+    PythonRequest request = {ASK_LAYOUT, .arguments = {(uintptr_t)draft->table, (uintptr_t)parents,
+                                                       (uintptr_t)draft->package,
+                                                       draft->loader == &boot_loader}};
     const Answer *answer = ask(derive_key(key, ASK_LAYOUT, 0), request);
     return answer_is_good(answer) ? (const LayoutTable *)answer : NULL;
 }
@@ -197,8 +202,8 @@ static Class *derive_class(const Definition *definition) {
     type->is_hidden = draft.is_hidden;
     type->is_boot = draft.loader == &boot_loader;
     type->nest_host = definition->nest_host;
-    type->is_trusted = draft.loader->is_trusted || definition->is_generated ||
-                       definition->has_vm_annotations;
+    type->is_trusted =
+        draft.loader->is_trusted || definition->is_generated || definition->has_vm_annotations;
     type->is_collectable = !draft.loader->is_builtin || (draft.is_hidden && !definition->is_strong);
     if (type->is_hidden) {
         SCOPED_TEXT name = format_text("%s+0x%016x", draft.name, ADDRESS(type));
@@ -218,7 +223,8 @@ Class *define_class(const Definition *definition) {
     Class *type = derive_class(definition);
     if (!type) return NULL;
     if (definition->protection_domain)
-        SET_REF_FIELD(type->mirror, "java/lang/Class", "protectionDomain", definition->protection_domain);
+        SET_REF_FIELD(type->mirror, "java/lang/Class", "protectionDomain",
+                      definition->protection_domain);
     if (definition->class_data)
         SET_REF_FIELD(type->mirror, "java/lang/Class", "classData", definition->class_data);
     Class *recorded = record_class(type->loader, type, true);
@@ -227,8 +233,8 @@ Class *define_class(const Definition *definition) {
         if (definition->read) return recorded; /* the boot loader raced with itself */
         SCOPED_TEXT who = describe_loader(type->loader);
         SCOPED_TEXT name = external_name(type);
-        throw_new("java/lang/LinkageError", "loader %s attempted duplicate class definition for %s.",
-                  who, name);
+        throw_new("java/lang/LinkageError",
+                  "loader %s attempted duplicate class definition for %s.", who, name);
         return NULL;
     }
     type->package->has_classes = true;

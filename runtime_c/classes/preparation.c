@@ -91,12 +91,13 @@ static void create_members(Class *type) {
     for (uint32_t i = 0; i < table->fields.count; i++) {
         const FieldInfo *info = ITEMS(FieldInfo, table, table->fields) + i;
         uintptr_t base = info->access & ACC_STATIC ? (uintptr_t)address_of(type->mirror) : 0;
-        type->fields[i] = (Field){base + ITEMS(uint32_t, layout, layout->field_offsets)[i], type, info};
+        type->fields[i] =
+            (Field){base + ITEMS(uint32_t, layout, layout->field_offsets)[i], type, info};
     }
     for (uint32_t i = 0; i < table->methods.count; i++)
-        type->methods[i] = (Method){cpu_generic_entry, type,
-                                    ITEMS(MethodInfo, table, table->methods) + i,
-                                    .slot = ITEMS(uint32_t, layout, layout->method_slots)[i]};
+        type->methods[i] =
+            (Method){cpu_generic_entry, type, ITEMS(MethodInfo, table, table->methods) + i,
+                     .slot = ITEMS(uint32_t, layout, layout->method_slots)[i]};
 }
 
 static void fill_vtable(Class *type) {
@@ -127,8 +128,8 @@ static void fill_itables(Class *type) {
             uint32_t slot = ITEMS(uint32_t, layout, info->slots)[j];
             if (slot == NO_SLOT) continue;
             Method *method = RECORD(Method, type->vtable[slot]);
-            methods[j] = ADDRESS(HAS_ACCESS(method, ACC_PUBLIC) ? method
-                                                                : stand_in(method, BINDING_NOT_PUBLIC));
+            methods[j] = ADDRESS(
+                HAS_ACCESS(method, ACC_PUBLIC) ? method : stand_in(method, BINDING_NOT_PUBLIC));
         }
         add_itable(type, type->supertypes[info->supertype], methods);
     }
@@ -283,8 +284,8 @@ int32_t line_number(const Method *method, uint32_t bci) {
     const DetailsTable *details = class_details(method->holder);
     List lines = ITEMS(Details, details, details->methods)[method - method->holder->methods].lines;
     int32_t line = -1;
-    for (const LineInfo *entry = ITEMS(LineInfo, details, lines); lines.count-- && entry->bci <= bci;
-         entry++)
+    for (const LineInfo *entry = ITEMS(LineInfo, details, lines);
+         lines.count-- && entry->bci <= bci; entry++)
         line = entry->line;
     return line;
 }

@@ -4,8 +4,8 @@
 
 Class *allocate_class(const ClassTable *table, const LayoutTable *layout);
 
-/* Fills in a record that has its key, name, loader and package. `parents` is the superclass and then
- * the interfaces. False after throwing. */
+/* Fills in a record that has its key, name, loader and package. `parents` is the superclass and
+ * then the interfaces. False after throwing. */
 bool prepare_class(Class *type, Class *const *parents);
 
 /* Adds a class to the journal. Needs the metadata lock. */

@@ -71,7 +71,8 @@ static size_t run_collection(Collection kind) {
         immobile = (Region){0};
     int64_t end = monotonic_nanos();
     if (is_full) {
-        old_limit = MAX(MAX(SMALLEST_OLD_LIMIT, options.initial_heap), heap.used * 2 + nursery_size);
+        old_limit =
+            MAX(MAX(SMALLEST_OLD_LIMIT, options.initial_heap), heap.used * 2 + nursery_size);
         release_free_blocks(old_limit - heap.used + nursery_size);
     } else {
         resize_nursery(end - start, end - last_collection_end);
@@ -118,7 +119,9 @@ static char *take(Want want, size_t size, bool has_collected) {
     pthread_mutex_lock(&blocks_lock);
     if (is_alone || size > (size_t)(region->end - region->top)) {
         bool is_due = may_collect && !has_collected && allocated_young >= nursery_size;
-        BlockKind kind = want == WANT_BUFFER ? BLOCK_SMALL : is_alone ? BLOCK_LARGE : BLOCK_IMMOBILE;
+        BlockKind kind = want == WANT_BUFFER ? BLOCK_SMALL
+                         : is_alone          ? BLOCK_LARGE
+                                             : BLOCK_IMMOBILE;
         if (!is_due && fits(charge))
             block = take_blocks(kind, charge, want == WANT_IMMOBILE ? HAS_STARTS : YOUNG);
         if (block) allocated_young += charge;

@@ -62,7 +62,8 @@ uint32_t take_blocks(BlockKind kind, size_t size, uint8_t flags) {
 
 void zero_blocks(uint32_t first, size_t size) {
     for (size_t done = 0; done < size; done += BLOCK_SIZE, first++)
-        if (heap.blocks[first].is_dirty) memset(block_start(first), 0, MIN(size - done, BLOCK_SIZE));
+        if (heap.blocks[first].is_dirty)
+            memset(block_start(first), 0, MIN(size - done, BLOCK_SIZE));
 }
 
 void free_blocks(uint32_t first) {

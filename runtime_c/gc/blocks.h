@@ -9,7 +9,8 @@
  * pinned: it is marked in place and its block is kept. A bitmap of object starts tells real
  * pointers from other words.
  *
- * All of this state is under the blocks lock, or belongs to the collector while the world is stopped.
+ * All of this state is under the blocks lock, or belongs to the collector while the world is
+ * stopped.
  */
 #pragma once
 #include "../heap.h"
@@ -50,7 +51,9 @@ typedef struct {
 extern Heap heap;
 
 static inline uint32_t block_of(Ref object) { return object >> (BLOCK_SHIFT - REFERENCE_SHIFT); }
-static inline char *block_start(uint32_t block) { return (char *)((uintptr_t)block << BLOCK_SHIFT); }
+static inline char *block_start(uint32_t block) {
+    return (char *)((uintptr_t)block << BLOCK_SHIFT);
+}
 static inline bool test_bit(const uint64_t *bitmap, Ref object) {
     return bitmap[object / 64] >> (object % 64) & 1;
 }

@@ -146,7 +146,8 @@ void trace_roots(Collection kind) {
         trace_root(&thread->state.exception);
         trace_root(&thread->scoped_value_cache);
     }
-    for (size_t i = 0; i < permanent_places.count; i++) trace_root((Ref *)permanent_places.items[i]);
+    for (size_t i = 0; i < permanent_places.count; i++)
+        trace_root((Ref *)permanent_places.items[i]);
     for (size_t i = 0; i < handle_tables[0].count; i++) trace_root(&handle_tables[0].entries[i]);
     if (kind == COLLECT_YOUNG) {
         size_t kept = 0;

@@ -114,7 +114,8 @@ static __attribute__((noinline)) void trace_unusual_fields(Ref object, const Cla
     if (type->kind == CLASS_MIRROR) {
         Class *mirrored = class_of_mirror(object);
         Ref *statics = &AT(Ref, object, STATICS_OFFSET);
-        if (mirrored->layout) trace_range(statics, statics + mirrored->layout->static_reference_count);
+        if (mirrored->layout)
+            trace_range(statics, statics + mirrored->layout->static_reference_count);
         if (is_full) trace_class(mirrored);
     } else if (type->kind != CLASS_INSTANCE) {
         discover_reference(object);

@@ -25,7 +25,8 @@ static void ring(void) { send(worker_socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL)
 static pid_t spawn_worker(void) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return 0;
-    int socket = fcntl(ends[1], F_DUPFD_CLOEXEC, 10), arena = fcntl(arena_file, F_DUPFD_CLOEXEC, 10);
+    int socket = fcntl(ends[1], F_DUPFD_CLOEXEC, 10),
+        arena = fcntl(arena_file, F_DUPFD_CLOEXEC, 10);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET);
@@ -37,7 +38,8 @@ static pid_t spawn_worker(void) {
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
     pid_t worker;
-    if (posix_spawn(&worker, options.worker[0], &actions, &attributes, (char **)options.worker, environ))
+    if (posix_spawn(&worker, options.worker[0], &actions, &attributes, (char **)options.worker,
+                    environ))
         worker = 0;
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
@@ -51,8 +53,10 @@ static pid_t spawn_worker(void) {
 static bool receive(void *buffer, size_t size) {
     for (ssize_t got; size; size -= got, buffer = (char *)buffer + got) {
         got = read(worker_socket, buffer, size);
-        if (got < 0 && errno == EINTR) got = 0;
-        else if (got <= 0) return false;
+        if (got < 0 && errno == EINTR)
+            got = 0;
+        else if (got <= 0)
+            return false;
     }
     return true;
 }
@@ -78,9 +82,9 @@ static bool serve_message(void) {
     } else {
         bool is_installed = table && install_code(code, table);
         /* Code whose facts changed under the compiler may be asked for again. */
-        settle(code, is_installed                                    ? CODE_INSTALLED
+        settle(code, is_installed                                 ? CODE_INSTALLED
                      : table && code->method->recompilations < 16 ? CODE_RETIRED
-                                                                     : CODE_FAILED);
+                                                                  : CODE_FAILED);
         if (!is_installed) free(table);
     }
     leave_java();
@@ -100,7 +104,8 @@ static void run_compiler_thread(void) {
     leave_java();
     for (int starts = 0; starts < MAX_WORKER_STARTS; starts++) {
         pid_t worker = spawn_worker();
-        while (worker && serve_message()) {}
+        while (worker && serve_message()) {
+        }
         int socket = __atomic_exchange_n(&worker_socket, -1, __ATOMIC_SEQ_CST);
         close(socket);
         if (worker) waitpid(worker, NULL, 0);

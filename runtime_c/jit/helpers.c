@@ -19,8 +19,9 @@ static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
 }
 
 /* The last line is what LLVM calls by itself. */
+// clang-format off
 #define RUNTIME_FUNCTIONS(X)                                                                       \
-    X(enter_frame) X(link_frame) X(loop_tick) X(trap) X(check_stack) X(safepoint_poll)             \
+    X(enter_frame) X(resume_frame) X(loop_tick) X(trap) X(check_stack) X(safepoint_poll)             \
     X(link_site) X(interface_target) X(handle_target) X(basic_target)               \
     X(dynamic_value) X(new_instance) X(new_array) X(new_multi_array_of) X(is_instance)             \
     X(class_is_subtype) X(check_cast) X(check_store) X(monitor_enter) X(monitor_exit)              \
@@ -31,6 +32,7 @@ static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
     X(virtual_target_at) X(primitive_array_class) \
     X(memset) X(memcpy) X(memmove) X(memcmp) X(bcmp) X(fmod) X(fmodf) X(fma) X(fmaf) X(floor)      \
     X(ceil) X(rint)
+// clang-format on
 
 #define NAME(function) #function,
 #define POINTER(function) function,

@@ -9,7 +9,8 @@ enum { MAX_RUNTIME_FUNCTIONS = 256 };
 Code **code_index;
 static uintptr_t code_top = CODE_START + MAX_RUNTIME_FUNCTIONS * CPU_JUMP_SIZE; /* atomic */
 
-/* The runtime is too far away for a 32-bit call, so the space starts with a jump to each function. */
+/* The runtime is too far away for a 32-bit call, so the space starts with a jump to each function.
+ */
 void code_space_create(void) {
     size_t size = CODE_END - CODE_START;
     char *space = reserve_memory(CODE_START, size, PROT_READ | PROT_WRITE | PROT_EXEC);
@@ -45,7 +46,8 @@ static bool take_step(const Code *code, const LinkStep *step, uint64_t *values, 
     case STEP_FIELD: return (*value = ADDRESS(&type->fields[step->number]));
     case STEP_DATA: return (*value = method_data(a, step->number, step->b));
     case STEP_NUMBER: *value = (uint64_t)step->b << 32 | step->number; return true;
-    case STEP_SITE: return (*value = link_site_quietly(method->data + step->b, method, step->number));
+    case STEP_SITE:
+        return (*value = link_site_quietly(method->data + step->b, method, step->number));
     case STEP_DATA_WORD: return (*value = method->data[step->number]);
     case STEP_MIRROR: return (*value = type->mirror);
     case STEP_READ: *value = read_bytes(a, step->number, step->b, &holds); return holds;

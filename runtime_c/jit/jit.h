@@ -15,7 +15,7 @@ Value resume_method(Method *method, uint32_t entry, const Value *slots);
 Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
 
 ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count);
-ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t slot_count);
+ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, const Value *slots);
 void *loop_tick(uint32_t count);
 
 /* --- compiler.c --- */

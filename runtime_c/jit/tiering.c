@@ -58,7 +58,8 @@ Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
 Code *find_code(Method *method, uint32_t entry) {
     Code *code = best_installed(method, entry);
     if (code || options.execution_mode != MODE_COMPILE) return code;
-    for (Tier tier = entry == ENTRY_NORMAL ? options.top_tier : TIER_BASELINE; tier && !code; tier--) {
+    for (Tier tier = entry == ENTRY_NORMAL ? options.top_tier : TIER_BASELINE; tier && !code;
+         tier--) {
         await_code(request_code(method, tier, entry, false));
         code = best_installed(method, entry);
     }
@@ -66,12 +67,12 @@ Code *find_code(Method *method, uint32_t entry) {
 }
 
 Value resume_method(Method *method, uint32_t entry, const Value *slots) {
-    Code *code = find_code(method, entry);
+    Code *code = find_code(method, ENTRY_RESUME);
     if (!code) {
-        request_code(method, TIER_BASELINE, entry, false);
+        request_code(method, TIER_BASELINE, ENTRY_RESUME, false);
         return interpret(method, slots, entry);
     }
-    Result result = ((Result(*)(const Value *))code->start)(slots);
+    Result result = ((Result (*)(const Value *, uint32_t))code->start)(slots, entry);
     throw_object(result.exception);
     return result.value;
 }
@@ -81,8 +82,8 @@ uint32_t interpreter_tick(uint32_t address, uint32_t entry, uint32_t count) {
     safepoint_poll();
     request_code(method, TIER_BASELINE, ENTRY_NORMAL, false);
     if (entry != ENTRY_NORMAL && count >= BASELINE_LOOP_COUNT)
-        request_code(method, TIER_BASELINE, entry, false);
-    return best_installed(method, entry) != NULL;
+        request_code(method, TIER_BASELINE, ENTRY_RESUME, false);
+    return best_installed(method, entry == ENTRY_NORMAL ? entry : ENTRY_RESUME) != NULL;
 }
 
 static __attribute__((noinline)) ThreadState *enter_slowly(Frame *frame, uint32_t calls) {
@@ -91,6 +92,13 @@ static __attribute__((noinline)) ThreadState *enter_slowly(Frame *frame, uint32_
     if (check_stack()) return &self->state;
     pop_frame(frame);
     return NULL;
+}
+
+static inline ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
+    ThreadState *state = &self->state;
+    *frame = (Frame){state->frames, method, FRAME_BASELINE, 0, slot_count, frame->site};
+    state->frames = frame;
+    return state;
 }
 
 /* Baseline code starts with this. Null after a stack overflow. */
@@ -102,17 +110,16 @@ ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
     return state;
 }
 
-/* Code that resumes a method starts with this instead, since its handlers may not be skipped. */
-ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
-    ThreadState *state = &self->state;
-    *frame = (Frame){state->frames, method, FRAME_BASELINE, 0, slot_count, frame->site};
-    state->frames = frame;
-    return state;
+/* Resumable code starts with this instead. It has no stack check, which would skip its handlers. */
+ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, const Value *slots) {
+    memcpy(frame + 1, slots, slot_count * sizeof *slots);
+    return link_frame(frame, method, slot_count);
 }
 
 static bool awaits_loop_code(const Method *method) {
     for (const Code *code = LOAD_ACQUIRE(method->codes); code; code = code->next)
-        if (code->tier == TIER_OPTIMIZED && code->entry != ENTRY_NORMAL && code->state < CODE_INSTALLED)
+        if (code->tier == TIER_OPTIMIZED && code->entry != ENTRY_NORMAL &&
+            code->state < CODE_INSTALLED)
             return true;
     return false;
 }
@@ -129,7 +136,7 @@ void *loop_tick(uint32_t count) {
     else if (!awaits_loop_code(method))
         request_code(method, TIER_OPTIMIZED, bci, false);
     Code *code = best_installed(method, bci);
-    if (!code || code->tier != TIER_OPTIMIZED) return NULL;
+    if (!code) return NULL;
     frame->kind = FRAME_REPLACED;
     return code->start;
 }

@@ -1,4 +1,5 @@
-/* Leaves optimised code where a speculation failed, and runs its frames to their end in a lower tier. */
+/* Leaves optimised code where a speculation failed, and runs its frames to their end in a lower
+ * tier. */
 #include <stdarg.h>
 
 #include "jit.h"
@@ -58,7 +59,8 @@ static void record_trap(Code *code, const TrapInfo *info) {
     if (options.log_compilation)
         fprintf(stderr, "trap %u in %s.%s at %s.%s:%u\n", info->reason, code->method->holder->name,
                 NAME_OF(code->method), method->holder->name, NAME_OF(method), bci);
-    /* A loop that kept entering code that traps would nest ever deeper, so that code goes at once. */
+    /* A loop that kept entering code that traps would nest ever deeper, so that code goes at once.
+     */
     if (code->entry != ENTRY_NORMAL && info->reason != TRAP_UNREACHED)
         STORE_RELEASE(code->state, CODE_RETIRED);
     if (count != TRAPS_BEFORE_RECOMPILING) return;

@@ -19,15 +19,13 @@ static uint32_t set_word(const Site *site, const void *record) {
     return ADDRESS(record);
 }
 
-/* While a class is being initialised, other threads must still come here and wait. */
+/* While a class is being initialised, other threads must still come here and wait. But they cannot
+ * be in one of its static methods. */
 static uint32_t set_once_initialized(const Site *site, Class *type, const void *record) {
-    if (!is_resolving_quietly && !initialize_class(type)) return 0;
-    if (LOAD_ACQUIRE(type->state) == STATE_INITIALIZED) return set_word(site, record);
-    if (is_resolving_quietly) return 0;
-    /* Only the initialising thread can be in one of the class's static methods. */
     bool is_inside = type == site->user && HAS_ACCESS(site->method, ACC_STATIC);
-    return is_inside && !strcmp(NAME_OF(site->method), "<clinit>") ? set_word(site, record)
-                                                                   : ADDRESS(record);
+    if (!is_inside && !is_resolving_quietly && !initialize_class(type)) return 0;
+    if (is_inside || LOAD_ACQUIRE(type->state) == STATE_INITIALIZED) return set_word(site, record);
+    return is_resolving_quietly ? 0 : ADDRESS(record);
 }
 
 static uint32_t link_class_use(const Site *site) {
@@ -46,7 +44,8 @@ static bool check_final_update(const Site *site, const Field *field, bool is_sta
     const char *kind = is_static ? "static" : "non-static";
     const char *initializer = is_static ? "<clinit>" : "<init>";
     bool is_own = field->holder == site->user;
-    if (is_own && (site->user->table->major_version < 53 || !strcmp(NAME_OF(site->method), initializer)))
+    if (is_own &&
+        (site->user->table->major_version < 53 || !strcmp(NAME_OF(site->method), initializer)))
         return true;
     SCOPED_TEXT holder = external_name(field->holder);
     SCOPED_TEXT user = external_name(site->user);
@@ -69,18 +68,20 @@ static uint32_t link_field(const Site *site) {
     bool is_static = site->use >= USE_GET_STATIC;
     if (HAS_ACCESS(field, ACC_STATIC) != is_static) {
         SCOPED_TEXT holder = external_name(field->holder);
-        throw_new(INCOMPATIBLE, "Expected %s field %s.%s", is_static ? "static" : "non-static", holder,
-                  NAME_OF(field));
+        throw_new(INCOMPATIBLE, "Expected %s field %s.%s", is_static ? "static" : "non-static",
+                  holder, NAME_OF(field));
         return 0;
     }
     bool is_put = site->use == USE_PUT_FIELD || site->use == USE_PUT_STATIC;
-    if (is_put && HAS_ACCESS(field, ACC_FINAL) && !check_final_update(site, field, is_static)) return 0;
+    if (is_put && HAS_ACCESS(field, ACC_FINAL) && !check_final_update(site, field, is_static))
+        return 0;
     return is_static ? set_once_initialized(site, field->holder, field) : set_word(site, field);
 }
 
 static uint32_t link_method(const Site *site) {
     Method *method = resolve_method_entry(site->user, site->index);
-    Class *owner = method ? resolve_class_entry(site->user, pool_first(site->user, site->index)) : NULL;
+    Class *owner =
+        method ? resolve_class_entry(site->user, pool_first(site->user, site->index)) : NULL;
     if (!owner) return 0;
     if (HAS_ACCESS(method, ACC_STATIC) != (site->use == USE_STATIC)) {
         SCOPED_TEXT text = describe_method(owner->name, NAME_OF(method), DESCRIPTOR_OF(method));
@@ -113,7 +114,8 @@ static uint32_t link_adapter(const Site *site) {
     bool is_indy = site->use == USE_INDY;
     if (is_indy && rethrow_failure(site->user, (uintptr_t)site->word)) return 0;
     Ref appendix = 0;
-    Method *adapter = (is_indy ? link_call_site : link_polymorphic)(site->user, site->index, &appendix);
+    Method *adapter =
+        (is_indy ? link_call_site : link_polymorphic)(site->user, site->index, &appendix);
     if (!adapter && is_indy) remember_failure(site->user, (uintptr_t)site->word);
     if (!adapter || !initialize_class(adapter->holder)) return 0;
     pthread_mutex_lock(&lock);
@@ -176,6 +178,7 @@ uint32_t select_method(uint32_t word, Ref receiver) {
     if (LIKELY(target))
         count_receiver(site, ADDRESS(type));
     else
-        throw_not_implemented(receiver, site->interface ? site->interface : ADDRESS(resolved->holder));
+        throw_not_implemented(receiver,
+                              site->interface ? site->interface : ADDRESS(resolved->holder));
     return ADDRESS(target);
 }

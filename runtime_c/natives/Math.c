@@ -37,5 +37,9 @@ double java_pow(double base, double exponent) {
 
 NATIVE(pow) { return (Value){.d = java_pow(arguments[0].d, arguments[1].d)}; }
 
-NATIVE_OVERLOAD(fma, "(DDD)D") { return (Value){.d = fma(arguments[0].d, arguments[1].d, arguments[2].d)}; }
-NATIVE_OVERLOAD(fma, "(FFF)F") { return (Value){.f = fmaf(arguments[0].f, arguments[1].f, arguments[2].f)}; }
+NATIVE_OVERLOAD(fma, "(DDD)D") {
+    return (Value){.d = fma(arguments[0].d, arguments[1].d, arguments[2].d)};
+}
+NATIVE_OVERLOAD(fma, "(FFF)F") {
+    return (Value){.f = fmaf(arguments[0].f, arguments[1].f, arguments[2].f)};
+}

@@ -16,7 +16,9 @@ NATIVE(currentTimeMillis) {
     return long_value(now.tv_sec * 1000 + now.tv_nsec / 1000000);
 }
 
-NATIVE(identityHashCode) { return int_value(arguments[0].ref ? identity_hash(arguments[0].ref) : 0); }
+NATIVE(identityHashCode) {
+    return int_value(arguments[0].ref ? identity_hash(arguments[0].ref) : 0);
+}
 
 static const char *element_name(const Class *type) {
     return type->kind == CLASS_OBJECT_ARRAY ? "object array" : type->element->name;
@@ -44,9 +46,11 @@ static void throw_bad_range(Ref source, int32_t from, Ref target, int32_t to, in
     else if (length < 0)
         throw_new(BAD_INDEX, "arraycopy: length %d is negative", length);
     else if (length > array_length(source) - from)
-        throw_new(BAD_INDEX, format, "last source", (long)from + length, name, array_length(source));
+        throw_new(BAD_INDEX, format, "last source", (long)from + length, name,
+                  array_length(source));
     else
-        throw_new(BAD_INDEX, format, "last destination", (long)to + length, name, array_length(target));
+        throw_new(BAD_INDEX, format, "last destination", (long)to + length, name,
+                  array_length(target));
 }
 
 static void throw_bad_element(Class *from, Class *to) {
@@ -62,7 +66,8 @@ static void throw_bad_element(Class *from, Class *to) {
 void copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length) {
     if (!require_non_null(source) || !require_non_null(target)) return;
     Class *source_type = class_of(source), *target_type = class_of(target);
-    if ((source_type != target_type || !is_array(source_type)) && !check_types(source_type, target_type))
+    if ((source_type != target_type || !is_array(source_type)) &&
+        !check_types(source_type, target_type))
         return;
     if ((from | to | length) < 0 || length > array_length(source) - from ||
         length > array_length(target) - to) {

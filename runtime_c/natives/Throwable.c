@@ -11,7 +11,8 @@ NATIVE(fillInStackTrace) {
 #define NATIVE_CLASS "java/lang/StackTraceElement"
 
 NATIVE(initStackTraceElements) {
-    if (require_non_null(arguments[1].ref)) fill_stack_trace_elements(arguments[0].ref, arguments[1].ref);
+    if (require_non_null(arguments[1].ref))
+        fill_stack_trace_elements(arguments[0].ref, arguments[1].ref);
     return NO_VALUE;
 }
 

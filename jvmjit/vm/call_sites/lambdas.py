@@ -28,7 +28,7 @@ _CALL_OPCODES: dict[int, str] = {
     ReferenceKind.NEW_INVOKE_SPECIAL: "invokespecial",
     ReferenceKind.INVOKE_INTERFACE: "invokeinterface",
 }
-_SIGNATURE_POLYMORPHIC_OWNERS = "java/lang/invoke/MethodHandle", "java/lang/invoke/VarHandle"
+_SIGNATURE_POLYMORPHIC = ("java/lang/invoke/MethodHandle.invoke", "java/lang/invoke/VarHandle.")
 _SERIALIZED_LAMBDA = "java/lang/invoke/SerializedLambda"
 _SERIALIZED_LAMBDA_CONSTRUCTOR = f"(Ljava/lang/Class;{STRING * 3}I{STRING * 4}[{OBJECT})V"
 
@@ -78,7 +78,9 @@ def _call_opcode(site: Site, body: Handle) -> str:
         require(declaration.is_static == (body.kind == ReferenceKind.INVOKE_STATIC))
     else:
         require(not _may_need_subclass_access(site, body))
-    require(body.owner[0] != "[" and body.owner not in _SIGNATURE_POLYMORPHIC_OWNERS)
+    require(
+        body.owner[0] != "[" and not f"{body.owner}.{body.name}".startswith(_SIGNATURE_POLYMORPHIC)
+    )
     if body.kind == ReferenceKind.INVOKE_SPECIAL:
         # How compilers named a private method before nestmates.
         require(declaration and declaration.access & Access.PRIVATE)
