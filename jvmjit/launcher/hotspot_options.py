@@ -93,7 +93,7 @@ _UNSUPPORTED_PREFIXES = {
 }
 _MEMORY_LIMIT_FILES = "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"
 _DEFAULT_HEAP_PERCENTAGE = 25.0
-_LARGEST_HEAP_SHARE = 26 << 30  # within what 32-bit references reach, however large the machine
+_LARGEST_HEAP_SHARE = 24 << 30  # within what 32-bit references reach, however large the machine
 
 
 def _available_memory() -> int:
