@@ -26,7 +26,6 @@ typedef struct {
 } Bucket;
 
 static Bucket buckets[BUCKET_COUNT];
-uint32_t blocked_thread_count; /* the sum of `entering`; atomic */
 
 void monitors_create(void) {
     for (Bucket *bucket = buckets; bucket < buckets + BUCKET_COUNT; bucket++)
@@ -40,7 +39,7 @@ static bool try_lock(Ref object) { return COMPARE_AND_SET(*lock_byte(object), 0,
 
 static void count_entering(Bucket *bucket, int change) {
     bucket->entering += change;
-    __atomic_add_fetch(&blocked_thread_count, change, __ATOMIC_SEQ_CST);
+    __atomic_add_fetch(&journal->blocked_thread_count, change, __ATOMIC_SEQ_CST);
 }
 
 /* Moves a waiter to the end of another queue, or out of both. The bucket is locked. */
@@ -90,7 +89,7 @@ void wake_entering(Ref object) {
 static void unlock(Ref object) {
     STORE_RELEASE(*lock_byte(object), 0);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (UNLIKELY(LOAD_ACQUIRE(blocked_thread_count))) wake_entering(object);
+    if (UNLIKELY(LOAD_ACQUIRE(journal->blocked_thread_count))) wake_entering(object);
 }
 
 static bool spin_to_lock(Ref object) {
@@ -138,10 +137,8 @@ bool holds_monitor(const Thread *thread, Ref object) {
 
 uint32_t monitor_enter(Ref object) {
     ThreadState *state = &self->state;
-    if (UNLIKELY(state->lock_top == state->lock_end)) {
-        throw_stack_overflow();
-        return false;
-    }
+    if (UNLIKELY(state->lock_top == state->lock_end))
+        fatal("a thread holds more than %td monitors", state->lock_end - self->locks);
     uint64_t entry = object;
     if (*lock_byte(object) && find_lock(self, object))
         entry |= LOCK_REENTERED;

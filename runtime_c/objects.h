@@ -70,8 +70,11 @@ Ref box(Value value, char letter); /* a new box; a reference is returned as it i
 /* The letter of the primitive that a box holds, with its value; 0 if it is no box. */
 char unbox(Ref object, Value *value);
 
+Ref clone_array(Ref array);
+double java_pow(double base, double exponent);
 int32_t identity_hash(Ref object);
-void copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length);
+/* System.arraycopy, if that needs no check of single elements and cannot throw; else false. */
+uint32_t try_copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length);
 
 /* Strings. C text is modified UTF-8; four-byte UTF-8 is accepted too. */
 Ref new_string(const char *text); /* 0 for a null pointer, without throwing */

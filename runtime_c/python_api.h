@@ -74,6 +74,7 @@ const char *runtime_function_name(uint32_t number);
 uint32_t method_data(uint32_t method, uint32_t words, uint32_t block_count);
 uint32_t link_site(uint32_t word, uint32_t method, uint32_t site);
 uint32_t select_method(uint32_t word, Ref receiver);
+uint32_t selected_method(uint32_t type, uint32_t method); /* 0 without throwing */
 uint32_t handle_target(Ref member_name, Ref receiver, uint32_t reference_kind);
 uint32_t basic_target(Ref handle);
 Ref new_instance(uint32_t type);

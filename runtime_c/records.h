@@ -104,7 +104,8 @@ typedef struct {
     uint32_t invocations;
 } DataHeader;
 
-/* How a site uses its constant. A site is `use << 16 | pool index`; its word is 0 until linked. */
+/* How a site uses its constant. A site is `use << 16 | pool index`; its word is 0 until linked, and
+ * the word before it then tells when, by the journal's clock. */
 typedef enum {
     USE_CLASS,       /* Class */
     USE_NEW,         /* Class, initialised */
@@ -162,7 +163,7 @@ struct Class {
 
     Key key;
     uint32_t definition; /* how many classes with this key came before */
-    uint32_t sequence;   /* the order of definition */
+    uint32_t defined_at; /* by the journal's clock */
     const char *name;
     const ClassTable *table; /* null for arrays and primitives, like `layout` */
     const LayoutTable *layout;
@@ -205,15 +206,20 @@ struct Code {
     uint32_t tier, entry;
     uint32_t saved_registers;
     uint32_t trap_count;
-    uint32_t state;     /* CodeState; stored with release */
-    Code *next_request; /* in the journal; stored with release */
+    uint32_t size;
+    uint32_t requested_at; /* by the journal's clock */
+    uint32_t state;        /* CodeState; stored with release */
+    Code *next_request;    /* in the journal; stored with release */
 };
 
-/* A copy of the parts of constant objects that cannot change, for the compiler. Each object is a
- * uint32_t size and a uint32_t of padding, then its bytes; a reference is the copy's address. */
+/* Copies of constant objects, for the compiler. In a copy a reference is 0, NOT_COPIED or the
+ * address of another copy, and only an array that a @Stable field holds may have its elements. */
+enum { NOT_COPIED = 1, MAX_COPIED_ELEMENTS = 512 };
+
 typedef struct {
     uint32_t holder; /* the address of a Class, for its mirror, or of a linked site's word */
     uint32_t object;
+    uint32_t is_initialized;
 } ConstantRoot;
 
 typedef struct {
@@ -234,8 +240,10 @@ typedef struct {
     Class *primitives[9]; /* in the order of "ZBCSIJFDV" */
     Code *requests;       /* oldest first */
     Constants *constants;
-    uint32_t constants_version; /* raised, with release, when a copy is complete */
-    uint32_t is_synchronous;    /* -Xcomp: code is compiled before there is a profile */
+    uint32_t constants_version;    /* raised, with release, when a copy is complete */
+    uint32_t clock;                /* counts definitions and links; racy */
+    uint32_t blocked_thread_count; /* on monitors; atomic */
+    uint32_t is_synchronous;       /* -Xcomp: code is compiled before there is a profile */
 } Journal;
 
 typedef enum {

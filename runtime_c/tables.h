@@ -179,29 +179,35 @@ typedef enum { TIER_INTERPRETER, TIER_BASELINE, TIER_OPTIMIZED } Tier;
 enum { ENTRY_AFTER_CALL = 0x1000000, ENTRY_NORMAL = 0x2000000, ENTRY_RESUME };
 
 /* Compiled code names nothing by address. It comes with a list of steps, each of which yields a
- * value from earlier values `a` and `b` and a number, or checks a fact that the code relies on. */
+ * value from the values of earlier steps `a` and `b` and a number, or checks a fact that the code
+ * relies on. A step fails if its fact does not hold yet, or if one that it uses has failed. */
 typedef enum {
-    STEP_CODE,          /* the code's own address */
-    STEP_RUNTIME,       /* the runtime function of that number */
-    STEP_OWN_CLASS,     /* the class of the compiled method */
-    STEP_CLASS,         /* definition number `number` of the class with key number `a` */
-    STEP_ARRAY_CLASS,   /* arrays of class a */
-    STEP_PRIMITIVE,     /* the primitive class with letter `number` */
-    STEP_METHOD,        /* method `number` of class a */
-    STEP_FIELD,         /* field `number` of class a */
-    STEP_DATA,          /* the data of method a, `number` words long, for b blocks */
-    STEP_NUMBER,        /* b:number */
-    STEP_SITE,          /* what site `number` at word b of method a is linked to */
-    STEP_DATA_WORD,     /* word `number` of method a's data, which must be set */
-    STEP_MIRROR,        /* the mirror of class a */
-    STEP_READ,          /* the b bytes at offset `number` in object a */
-    STEP_CLASS_OF,      /* the class of object a */
-    STEP_VIRTUAL,       /* the method that class a selects for method b */
-    STEP_CHECK_EQUAL,   /* a == b */
-    STEP_CHECK_UNEQUAL, /* a != b */
-    STEP_CHECK_SUBTYPE, /* "a is a subtype of b" equals `number` */
+    STEP_CODE,      /* the code's own address */
+    STEP_RUNTIME,   /* the runtime function of that number */
+    STEP_OWN_CLASS, /* the class of the compiled method */
+    STEP_CLASS,     /* definition number `number` of the class with key number `a` */
+    STEP_NUMBER,    /* `b` and `number` as two halves */
+    /* From here on `a` is a step. */
+    STEP_METHOD,    /* method `number` of class a */
+    STEP_FIELD,     /* field `number` of class a */
+    STEP_ENTRY,     /* what pool entry `number` of class a resolves to */
+    STEP_DATA,      /* the data of method a, `number` words long, for `b` blocks */
+    STEP_SITE,      /* what site `number` at word `b` of method a is linked to */
+    STEP_DATA_WORD, /* word `number` of method a's data, which must be set */
+    STEP_MIRROR,    /* the mirror of class a */
+    STEP_READ,      /* the `b` bytes at offset `number` in object a */
+    STEP_CLASS_OF,  /* the class of object a */
     STEP_CHECK_INITIALIZED,
+    STEP_READY, /* READY if a has not failed, else NOT_READY */
+    /* From here on `b` is a step too. */
+    STEP_VIRTUAL, /* the method that class a selects for method b */
+    STEP_CHECK_BOTH,
+    STEP_CHECK_EQUAL,
+    STEP_CHECK_UNEQUAL,
+    STEP_CHECK_SUBTYPE, /* "a is a subtype of b" equals `number`, or one of them is not loaded */
 } StepKind;
+
+enum { READY = 1, NOT_READY = 2 };
 
 typedef struct {
     uint32_t kind, a, b, number;
@@ -251,10 +257,22 @@ typedef struct {
     List values;          /* StateValue */
 } FrameState;
 
-typedef enum { TRAP_UNREACHED, TRAP_EXCEPTION, TRAP_RECEIVER, TRAP_PREDICATE } TrapReason;
+typedef enum {
+    TRAP_NOT_READY,
+    TRAP_UNREACHED,
+    TRAP_UNLINKED,
+    TRAP_EXCEPTION,
+    TRAP_RECEIVER,
+    TRAP_INTRINSIC,
+    TRAP_BOLD_PREDICATE, /* of a loop, for a check that not every iteration makes */
+    TRAP_PREDICATE,
+    TRAP_OUT_OF_MEMORY,
+} TrapReason;
+
+/* Several checks share a trap. Each passes it a Position's number shifted above its TrapReason. */
+enum { TRAP_REASON_BITS = 4 };
 
 typedef struct {
-    uint32_t reason; /* TrapReason */
     uint32_t argument_count;
     List objects; /* VirtualObject */
     List frames;  /* FrameState, innermost first */
@@ -263,6 +281,7 @@ typedef struct {
 typedef struct {
     Answer answer;
     uint32_t tier, entry;
+    uint32_t required; /* the step without which the code cannot be installed */
     List keys;         /* Key */
     List steps;        /* LinkStep */
     List machine_code; /* bytes; execution starts at the first */

@@ -19,7 +19,7 @@ enum {
     STACK_SCALE = 4,           /* baseline frames are about this much larger than HotSpot's */
     STACK_RESERVE = 512 << 10, /* for C, libraries and Python below the last Java frame */
     RESERVED_ACCESS_ROOM = 64 << 10,
-    MAX_LOCKS = 1 << 20,
+    MAX_LOCKS = 1 << 22,
     MAX_LOCAL_HANDLES = 1 << 20,
 };
 

@@ -121,4 +121,3 @@ void monitor_notify(Ref object, bool all);
 void wake_entering(Ref object); /* after an unlock, if `blocked_thread_count` is not 0 */
 void release_all_monitors(void);
 void monitors_create(void);
-extern uint32_t blocked_thread_count;

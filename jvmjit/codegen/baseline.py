@@ -341,7 +341,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def new_multi_array(self, site: Site, lengths: Sequence[Operand]) -> Operand:
         array_class = "i32", self._helper("constant_at", "i32", self._site(site))
-        array = self.out.variadic_call(
+        array = self.out.runtime_call(
             "new_multi_array_of",
             "i32",
             array_class,

@@ -109,19 +109,17 @@ class FunctionBuilder:
     def runtime_call(
         self, name: str, result: str, *arguments: Typed, attributes: str = "", suffix: str = ""
     ) -> str:
-        types = ", ".join([llvm_type for llvm_type, _ in arguments])
+        """Each signature has a symbol of its own, which the linker maps to the one function."""
+        types = [llvm_type for llvm_type, _ in arguments]
+        symbol = f'@"{name}:{result}:{".".join(types)}"'
         self.unit.declarations.add(
-            f"declare dso_local {result} @{name}({types}) nounwind {attributes}"
+            f"declare dso_local {result} {symbol}({', '.join(types)}) nounwind"
         )
-        call = f"call {result} @{name}({typed_list(arguments)}){suffix}"
+        call = f"notail call {result} {symbol}({typed_list(arguments)}) {attributes}{suffix}"
         if result != "void":
             return self.value(call)
         self.emit(call)
         return ""
-
-    def variadic_call(self, name: str, result: str, *arguments: Typed) -> str:
-        self.unit.declarations.add(f"declare dso_local void @{name}(...) nounwind")
-        return self.value(f"call {result} (...) @{name}({typed_list(arguments)})")
 
     def expand(self, template: Sequence[str], operands: Sequence[str]) -> str:
         results: dict[str, str] = {}
@@ -157,11 +155,12 @@ class FunctionBuilder:
             f"inttoptr i64 {self.value(f'shl nuw nsw i64 {wide}, {lib.REFERENCE_SHIFT}')} to ptr"
         )
 
-    def load(self, letter: str, pointer: str, order: str = "", notes: str = "") -> str:
+    def load(
+        self, letter: str, pointer: str, order: str = "", notes: str = "", is_aligned: bool = True
+    ) -> str:
         t = MEMORY_TYPES[letter]
-        loaded = self.value(
-            f"load {order and 'atomic '}{t}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}"
-        )
+        place = f"ptr {pointer} {order}, align {_ALIGNMENTS[t] if is_aligned else 1}{notes}"
+        loaded = self.value(f"load {order and 'atomic '}{t}, {place}")
         return (
             self.value(f"{_WIDENING[letter]} {t} {loaded} to i32")
             if letter in _WIDENING
@@ -169,14 +168,19 @@ class FunctionBuilder:
         )
 
     def store(
-        self, letter: str, pointer: str, value: str, order: str = "", notes: str = ""
+        self,
+        letter: str,
+        pointer: str,
+        value: str,
+        order: str = "",
+        notes: str = "",
+        is_aligned: bool = True,
     ) -> None:
         t = MEMORY_TYPES[letter]
         if letter in _WIDENING:
             value = self.value(f"trunc i32 {value} to {t}")
-        self.emit(
-            f"store {order and 'atomic '}{t} {value}, ptr {pointer} {order}, align {_ALIGNMENTS[t]}{notes}"
-        )
+        place = f"ptr {pointer} {order}, align {_ALIGNMENTS[t] if is_aligned else 1}{notes}"
+        self.emit(f"store {order and 'atomic '}{t} {value}, {place}")
 
     def mark_card(self, pointer: str, notes: str = "") -> None:
         card = self.value(
@@ -192,7 +196,7 @@ class FunctionBuilder:
         """Calls through a Method's entry. Returns the result, as a word, and the exception."""
         entry = self.value(f"load {order and 'atomic '}ptr, ptr {method} {order}, align 8")
         pair = self.value(
-            f"call {result_type(result)} {entry}({typed_list([('ptr nest', method), *words])}){suffix}"
+            f"notail call {result_type(result)} {entry}({typed_list([('ptr nest', method), *words])}){suffix}"
         )
         return self.split(result, pair)
 

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import count, takewhile
 from typing import Any
 
-import llvmlite.binding as llvm
+import llvmlite.binding as llvm  # type: ignore[import-untyped]
 
 from jvmjit._runtime import ffi, lib
 from jvmjit.records.tables import TableWriter
@@ -53,8 +53,8 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
     def step_of(symbol: str | None) -> int:
         if symbol is None:
             return steps.code
-        if symbol in _RUNTIME_NUMBERS:
-            return steps.add(lib.STEP_RUNTIME, number=_RUNTIME_NUMBERS[symbol])
+        if (function := symbol.partition(":")[0]) in _RUNTIME_NUMBERS:
+            return steps.add(lib.STEP_RUNTIME, number=_RUNTIME_NUMBERS[function])
         return int(symbol.removeprefix(unit.name + "."))
 
     relocations = [
@@ -71,6 +71,7 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
     return table.finish(
         tier=unit.tier,
         entry=unit.entry,
+        required=steps.required,
         keys=table.items("Key", list(steps.keys)),
         steps=table.items("LinkStep", list(steps.steps)),
         relocations=table.items("Relocation", relocations),

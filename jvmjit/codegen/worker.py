@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import os
 import socket
 import sys
 import time
@@ -10,14 +11,27 @@ from collections.abc import Sequence
 
 from jvmjit._runtime import ffi, lib
 from jvmjit.frontend.flow import Flow
+from jvmjit.optimizer.compilation import Compilation
+from jvmjit.optimizer.constants import Constants
+from jvmjit.optimizer.facts import Facts
+from jvmjit.optimizer.pipeline import optimize
+from jvmjit.optimizer.printing import graph_text
+from jvmjit.optimizer.settings import Settings
 from jvmjit.records.memory import address_of, record
+from jvmjit.records.views import method_view
 
 from .baseline import BaselineEmitter
 from .function import Unit
-from .machine_code import compile_units
+from .machine_code import compile_units, module_text
+from .optimized import Lowering
 from .scheduling import Queue, Request
 
 _IDLE_SECONDS = 0.05
+_MAX_RECOMPILATIONS = 12
+
+
+def depth(p):
+    return depth(p.caller) + 1 if p else 0
 
 
 class Worker:
@@ -41,7 +55,37 @@ class Worker:
     def _unit(self, request: Request, name: str) -> Unit:
         if request.code.tier == lib.TIER_BASELINE:
             return BaselineEmitter(Flow(request.method), request.code.entry, name).compile()
-        raise NotImplementedError
+        code = request.code
+        method = method_view(address_of(code.method))
+        speculates = (
+            not self._journal.is_synchronous and method.record.recompilations < _MAX_RECOMPILATIONS
+        )
+        facts = Facts(method.holder, code.requested_at)
+        compilation = Compilation(
+            method, code.entry, Settings(), self._fresh_constants(), facts, speculates
+        )
+        optimize(compilation)
+        unit = Lowering(compilation, name).lower()
+        if folder := os.environ.get("JVMJIT_DUMP"):
+            with open(
+                f"{folder}/{method.holder.name.replace('/', '.')}.{method.declared.name}.{code.entry}.{method.record.recompilations}",
+                "w",
+            ) as file:
+                file.write(
+                    "\n".join(
+                        f"{'  ' * depth(d.position)}{d.topic} {d.text}"
+                        for d in compilation.decisions
+                    )
+                )
+                file.write("\n" + graph_text(compilation.graph) + "\n;LLVM\n" + module_text([unit]))
+        return unit
+
+    def _fresh_constants(self) -> Constants:
+        version = self._journal.constants_version
+        self._send(0, b"")
+        while self._journal.constants_version == version:
+            self._await_bell(_IDLE_SECONDS)
+        return Constants(self._journal.constants)
 
     def _compile(self, batch: Sequence[Request]) -> list[bytes]:
         """A fault in the compiler costs only the method that shows it."""

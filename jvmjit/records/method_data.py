@@ -48,6 +48,6 @@ class DataLayout:
                 if site := site_of(flow.pool, instruction):
                     key = instruction.bci if site.use in _OWN_WORDS else site
                     if key not in shared:
-                        shared[key] = self.size
-                        self.size += _OWN_WORDS.get(site.use, 1)
+                        shared[key] = self.size + 1
+                        self.size += 1 + _OWN_WORDS.get(site.use, 1)
                     self.sites[instruction.bci] = shared[key]

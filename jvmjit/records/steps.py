@@ -12,6 +12,7 @@ class Steps:
         self.steps: dict[tuple[int, int, int, int], Step] = {}
         self.keys: dict[tuple[int, int], int] = {}
         self.code = self.add(lib.STEP_CODE)
+        self.required = self.code
         self.own_class = self.add(lib.STEP_OWN_CLASS)
 
     def add(self, kind: int, a: int = 0, b: int = 0, number: int = 0) -> Step:

@@ -32,6 +32,13 @@ _VM_ANNOTATIONS = {
 }
 
 
+# These may be set again, but only to something that means the same.
+_TREATED_AS_STABLE = {
+    ("java/lang/invoke/LambdaForm", "vmentry"),
+    ("java/lang/invoke/MemberName", "method"),
+}
+
+
 def read_attribute(classfile: ClassFile, holder: Attributed, name: str) -> Reader | None:
     attribute = recognized_attribute(classfile, holder, name)
     return Reader(classfile.pool, attribute) if attribute else None
@@ -62,6 +69,9 @@ def _read_annotation(reader: Reader) -> str:
 
 
 def _vm_flags(member: Member) -> int:
+    if (member.owner.name, member.name) in _TREATED_AS_STABLE:
+        stable: int = lib.MEMBER_STABLE
+        return stable
     reader = read_attribute(member.owner, member, "RuntimeVisibleAnnotations")
     return (
         sum(_VM_ANNOTATIONS.get(_read_annotation(reader), 0) for _ in range(reader.u2()))

@@ -11,7 +11,6 @@ static Class *mirror_class; /* null until java.lang.Class is loaded */
 
 /* Under the metadata lock: by key, the latest definition; by key and number, each one. */
 static Map latest_definitions, definitions;
-static uint32_t class_count;
 
 _Static_assert(offsetof(Class, definition) == offsetof(Class, key) + sizeof(Key), "one map key");
 enum { DEFINITION_KEY_SIZE = sizeof(Key) + sizeof(uint32_t) };
@@ -56,7 +55,7 @@ void publish_class(Class *type) {
     type->definition = latest ? latest->definition + 1 : 0;
     map_put(&latest_definitions, &type->key, sizeof(Key), type);
     map_put(&definitions, &type->key, DEFINITION_KEY_SIZE, type);
-    type->sequence = class_count++;
+    type->defined_at = ++journal->clock;
     type->next = journal->classes;
     STORE_RELEASE(journal->classes, type);
     statistics.classes_loaded += type->table != NULL;

@@ -32,3 +32,7 @@ Method *virtual_target(Class *receiver, Method *resolved) {
     if (HAS_ACCESS(resolved, ACC_PRIVATE)) return resolved;
     return RECORD(Method, RECORD(uint32_t, itable->methods)[resolved - holder->methods]);
 }
+
+uint32_t selected_method(uint32_t type, uint32_t method) {
+    return ADDRESS(virtual_target(RECORD(Class, type), RECORD(Method, method)));
+}

@@ -77,7 +77,7 @@ static bool serve_message(void) {
     Code *code = RECORD(Code, message.request);
     enter_java();
     if (!code) {
-        copy_constants();
+        copy_constants(false);
         ring();
     } else {
         bool is_installed = table && install_code(code, table);

@@ -4,11 +4,6 @@
 #include "../heap.h"
 #include "jit.h"
 
-/* Null if the receiver's class does not implement the interface. */
-static uint32_t interface_target(Ref receiver, uint32_t method) {
-    return ADDRESS(virtual_target(class_of(receiver), RECORD(Method, method)));
-}
-
 static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
     int32_t lengths[dimensions];
     __builtin_va_list list;
@@ -19,10 +14,49 @@ static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
 }
 
 /* The last line is what LLVM calls by itself. */
+/* Optimised code that cannot allocate takes a trap, and the tier below then throws. */
+static Ref try_allocate(uint32_t type, int32_t length) {
+    Ref object = is_array(RECORD(Class, type)) ? new_array(type, length) : new_instance(type);
+    take_exception();
+    return object;
+}
+
+static int32_t count_positives(Ref array, int32_t start, int32_t length) {
+    const int8_t *bytes = ELEMENTS(int8_t, array) + start;
+    int32_t count = 0;
+    for (uint64_t word; count + 8 <= length; count += 8) {
+        memcpy(&word, bytes + count, 8);
+        if (word & 0x8080808080808080) break;
+    }
+    while (count < length && bytes[count] >= 0) count++;
+    return count;
+}
+
+static int32_t find_byte(Ref array, int32_t value, int32_t from, int32_t end) {
+    const char *bytes = ELEMENTS(char, array);
+    const char *found =
+        from < end && value == (value & 0xff) ? memchr(bytes + from, value, end - from) : NULL;
+    return found ? found - bytes : -1;
+}
+
+/* The offset of the first byte that differs, or the size. */
+static int64_t find_mismatch(Ref first, int64_t first_offset, Ref second, int64_t second_offset,
+                             int64_t size) {
+    const char *a = address_of(first) + first_offset, *b = address_of(second) + second_offset;
+    int64_t offset = 0;
+    for (uint64_t x, y; offset + 8 <= size; offset += 8) {
+        memcpy(&x, a + offset, 8);
+        memcpy(&y, b + offset, 8);
+        if (x != y) return offset + __builtin_ctzll(x ^ y) / 8;
+    }
+    while (offset < size && a[offset] == b[offset]) offset++;
+    return offset;
+}
+
 // clang-format off
 #define RUNTIME_FUNCTIONS(X)                                                                       \
     X(enter_frame) X(resume_frame) X(loop_tick) X(trap) X(check_stack) X(safepoint_poll)             \
-    X(link_site) X(interface_target) X(handle_target) X(basic_target)               \
+    X(link_site) X(selected_method) X(select_method) X(throw_not_implemented) X(try_copy_array) X(try_allocate) X(clone_array) X(handle_target) X(basic_target)               \
     X(dynamic_value) X(new_instance) X(new_array) X(new_multi_array_of) X(is_instance)             \
     X(class_is_subtype) X(check_cast) X(check_store) X(monitor_enter) X(monitor_exit)              \
     X(wake_entering) X(fence_if_volatile) X(throw_null_pointer) X(throw_division_by_zero)          \
@@ -30,6 +64,7 @@ static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
     X(constant_at) X(static_at) X(field_at) X(element_at) X(store_checked_element) X(has_exception) \
     X(new_instance_at) X(instance_of_at) X(check_cast_at) X(static_target_at) X(special_target_at) \
     X(virtual_target_at) X(primitive_array_class) \
+    X(sin) X(cos) X(tan) X(exp) X(log) X(java_pow) X(monotonic_nanos) X(count_positives) X(find_byte) X(find_mismatch) \
     X(memset) X(memcpy) X(memmove) X(memcmp) X(bcmp) X(fmod) X(fmodf) X(fma) X(fmaf) X(floor)      \
     X(ceil) X(rint)
 // clang-format on

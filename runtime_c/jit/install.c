@@ -26,39 +26,58 @@ static uint64_t read_bytes(Ref object, uint32_t offset, uint32_t size, bool *hol
     return value;
 }
 
-/* Sets the step's value. False if it has none or its check fails. */
-static bool take_step(const Code *code, const LinkStep *step, uint64_t *values, uint64_t *value) {
-    const CodeTable *table = code->table;
-    uint64_t a = step->kind > STEP_CLASS ? values[step->a] : 0;
+/* The value of a step whose inputs hold. Unless it says otherwise, 0 means that it has failed. */
+static uint64_t take_step(const Code *code, const LinkStep *step, uint64_t a, uint64_t b,
+                          bool *holds) {
     Class *type = (Class *)a;
     Method *method = (Method *)a;
-    bool holds = true;
     switch ((StepKind)step->kind) {
-    case STEP_CODE: return true;
-    case STEP_RUNTIME: return (*value = CODE_START + step->number * CPU_JUMP_SIZE);
-    case STEP_OWN_CLASS: return (*value = ADDRESS(code->method->holder));
+    case STEP_CODE: return CODE_START;
+    case STEP_RUNTIME: return CODE_START + step->number * CPU_JUMP_SIZE;
+    case STEP_OWN_CLASS: return ADDRESS(code->method->holder);
     case STEP_CLASS:
-        type = class_by_key(ITEMS(Key, table, table->keys)[step->a], step->number);
-        return (*value = ADDRESS(type));
-    case STEP_ARRAY_CLASS: return (*value = ADDRESS(type->array));
-    case STEP_PRIMITIVE: return (*value = ADDRESS(primitive_class(step->number)));
-    case STEP_METHOD: return (*value = ADDRESS(&type->methods[step->number]));
-    case STEP_FIELD: return (*value = ADDRESS(&type->fields[step->number]));
-    case STEP_DATA: return (*value = method_data(a, step->number, step->b));
-    case STEP_NUMBER: *value = (uint64_t)step->b << 32 | step->number; return true;
-    case STEP_SITE:
-        return (*value = link_site_quietly(method->data + step->b, method, step->number));
-    case STEP_DATA_WORD: return (*value = method->data[step->number]);
-    case STEP_MIRROR: return (*value = type->mirror);
-    case STEP_READ: *value = read_bytes(a, step->number, step->b, &holds); return holds;
-    case STEP_CLASS_OF: return (*value = a ? ADDRESS(class_of(a)) : 0);
-    case STEP_VIRTUAL: return (*value = ADDRESS(virtual_target(type, (Method *)values[step->b])));
-    case STEP_CHECK_EQUAL: return a == values[step->b];
-    case STEP_CHECK_UNEQUAL: return a != values[step->b];
-    case STEP_CHECK_SUBTYPE: return is_subtype(type, (Class *)values[step->b]) == step->number;
+        return ADDRESS(
+            class_by_key(ITEMS(Key, code->table, code->table->keys)[step->a], step->number));
+    case STEP_NUMBER: *holds = true; return (uint64_t)step->b << 32 | step->number;
+    case STEP_METHOD: return ADDRESS(&type->methods[step->number]);
+    case STEP_FIELD: return ADDRESS(&type->fields[step->number]);
+    case STEP_ENTRY: return resolve_entry_quietly(type, step->number);
+    case STEP_DATA: return method_data(a, step->number, step->b);
+    case STEP_SITE: return link_site_quietly(method->data + step->b, method, step->number);
+    case STEP_DATA_WORD: return method->data[step->number];
+    case STEP_MIRROR: return type->mirror;
+    case STEP_READ: return read_bytes(a, step->number, step->b, holds);
+    case STEP_CLASS_OF: return a ? ADDRESS(class_of(a)) : 0;
     case STEP_CHECK_INITIALIZED: return LOAD_ACQUIRE(type->state) == STATE_INITIALIZED;
+    case STEP_READY: return READY;
+    case STEP_VIRTUAL:
+        return is_subtype(type, ((Method *)b)->holder) ? ADDRESS(virtual_target(type, (Method *)b))
+                                                       : 0;
+    case STEP_CHECK_BOTH: return true;
+    case STEP_CHECK_EQUAL: return a == b;
+    case STEP_CHECK_UNEQUAL: return a != b;
+    case STEP_CHECK_SUBTYPE: return is_subtype(type, (Class *)b) == step->number;
     }
-    return false;
+    return 0;
+}
+
+/* The values are on the stack, which pins the objects among them. */
+static bool take_steps(const Code *code, uint64_t *values) {
+    const CodeTable *table = code->table;
+    const LinkStep *step = ITEMS(LinkStep, table, table->steps);
+    bool holds[table->steps.count];
+    for (uint32_t i = 0; i < table->steps.count; i++, step++) {
+        uint32_t a = step->kind >= STEP_METHOD ? step->a : 0,
+                 b = step->kind >= STEP_VIRTUAL ? step->b : 0;
+        holds[i] = false;
+        if (!i || (holds[a] && holds[b]))
+            values[i] = take_step(code, step, values[a], values[b], &holds[i]);
+        else
+            values[i] = step->kind == STEP_READY ? NOT_READY : step->kind == STEP_CHECK_SUBTYPE;
+        holds[i] |= values[i] != 0;
+        if (i == table->required && !holds[i]) return false;
+    }
+    return true;
 }
 
 static void relocate(char *start, const CodeTable *table, const uint64_t *values) {
@@ -90,14 +109,14 @@ static void make_entry(Code *code) {
     pthread_mutex_unlock(&metadata_lock);
 }
 
-/* The first step is always STEP_CODE. Nothing here polls, so references among the values hold. */
+/* The first step is always STEP_CODE. */
 bool install_code(Code *code, const CodeTable *table) {
-    uint32_t count = table->steps.count, done = 0;
+    uint32_t count = table->steps.count;
     uint64_t values[count];
-    const LinkStep *steps = ITEMS(LinkStep, table, table->steps);
+    values[0] = 0;
     code->table = table;
-    while (done < count && take_step(code, &steps[done], values, &values[done])) done++;
-    char *start = done == count ? allocate_code(code, table->machine_code.count) : NULL;
+    code->size = table->machine_code.count;
+    char *start = take_steps(code, values) ? allocate_code(code, code->size) : NULL;
     if (!start) {
         statistics.rejected++;
         return false;

@@ -58,5 +58,5 @@ const Method *virtual_target_at(uint64_t site, Ref receiver);
 /* --- helpers.c, traps.c, constants.c --- */
 
 void *runtime_function(uint32_t number);
-Result trap(uint32_t number, ...);
-void copy_constants(void);
+Result trap(uint32_t number, uint32_t cause, ...);
+void copy_constants(bool is_last);

@@ -45,9 +45,11 @@ Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
     code = newest(method, tier, entry);
     bool is_new = !is_settled(code, again);
     if (is_new) {
-        if (code && method->recompilations < UINT8_MAX) method->recompilations++;
+        const Code *earlier = code;
+        if (earlier && method->recompilations < UINT8_MAX) method->recompilations++;
         code = arena_allocate(sizeof *code);
         *code = (Code){.next = method->codes, .method = method, .tier = tier, .entry = entry};
+        code->requested_at = earlier ? earlier->requested_at : journal->clock;
         STORE_RELEASE(method->codes, code);
     }
     pthread_mutex_unlock(&metadata_lock);

@@ -41,27 +41,29 @@ static bool rebuild_objects(const TrapState *state) {
     return true;
 }
 
-static void record_trap(Code *code, const TrapInfo *info) {
-    const FrameState *innermost = ITEMS(FrameState, code->table, info->frames);
-    Method *method = RECORD(Method, code->values[innermost->method]);
-    uint32_t bci = (uint16_t)innermost->entry;
+static void record_trap(Code *code, uint32_t cause) {
+    const Position *position =
+        ITEMS(Position, code->table, code->table->positions) + (cause >> TRAP_REASON_BITS);
+    Method *method = RECORD(Method, code->values[position->method]);
+    uint32_t bci = position->bci;
+    TrapReason reason = cause & ((1 << TRAP_REASON_BITS) - 1);
     pthread_mutex_lock(&metadata_lock);
     Trap *known = method->traps;
-    while (known && (known->bci != bci || known->reason != info->reason)) known = known->next;
+    while (known && (known->bci != bci || known->reason != reason)) known = known->next;
     if (!known) {
         known = arena_allocate(sizeof *known);
-        *known = (Trap){method->traps, bci, info->reason};
+        *known = (Trap){method->traps, bci, reason};
         STORE_RELEASE(method->traps, known);
     }
     uint32_t count = ++code->trap_count;
     pthread_mutex_unlock(&metadata_lock);
     statistics.traps++;
     if (options.log_compilation)
-        fprintf(stderr, "trap %u in %s.%s at %s.%s:%u\n", info->reason, code->method->holder->name,
+        fprintf(stderr, "trap %u in %s.%s at %s.%s:%u\n", reason, code->method->holder->name,
                 NAME_OF(code->method), method->holder->name, NAME_OF(method), bci);
     /* A loop that kept entering code that traps would nest ever deeper, so that code goes at once.
      */
-    if (code->entry != ENTRY_NORMAL && info->reason != TRAP_UNREACHED)
+    if (code->entry != ENTRY_NORMAL && reason != TRAP_UNREACHED)
         STORE_RELEASE(code->state, CODE_RETIRED);
     if (count != TRAPS_BEFORE_RECOMPILING) return;
     if (code->entry == ENTRY_NORMAL)
@@ -89,17 +91,17 @@ static Value run_frame(const TrapState *state, uint32_t number) {
     return resume_method(method, frame->entry, slots);
 }
 
-Result trap(uint32_t number, ...) {
+Result trap(uint32_t number, uint32_t cause, ...) {
     Code *code = code_at(__builtin_return_address(0));
     const TrapInfo *info = ITEMS(TrapInfo, code->table, code->table->traps) + number;
     Value arguments[info->argument_count + 1];
     Ref objects[info->objects.count + 1];
     va_list list;
-    va_start(list, number);
+    va_start(list, cause);
     for (uint32_t i = 0; i < info->argument_count; i++) arguments[i].bits = va_arg(list, uint64_t);
     va_end(list);
     TrapState state = {code, info, arguments, objects};
-    record_trap(code, info);
+    record_trap(code, cause);
     Value result = rebuild_objects(&state) ? run_frame(&state, info->frames.count - 1) : NO_VALUE;
     return (Result){result, take_exception()};
 }

@@ -15,6 +15,7 @@ typedef struct {
 } Site;
 
 static uint32_t set_word(const Site *site, const void *record) {
+    site->word[-1] = ++journal->clock;
     if (record) STORE_RELEASE(*site->word, ADDRESS(record));
     return ADDRESS(record);
 }
@@ -105,6 +106,7 @@ static uint32_t link_constant(const Site *site) {
         set_element(holder, 0, value);
         value = holder;
     }
+    site->word[-1] = ++journal->clock;
     return set_class_root(site->user, site->word, value);
 }
 
@@ -142,9 +144,13 @@ uint32_t link_site(uint32_t word, uint32_t method, uint32_t packed) {
 }
 
 uint32_t link_site_quietly(uint32_t *word, Method *method, uint32_t site) {
-    is_resolving_quietly = true;
+    /* No program can tell when a string was interned. */
+    bool is_string =
+        site >> 16 == USE_CONSTANT && pool_tag(method->holder, site & 0xffff) == TAG_STRING;
+    is_resolving_quietly = !is_string;
     uint32_t linked = link_site(ADDRESS(word), ADDRESS(method), site);
     is_resolving_quietly = false;
+    take_exception();
     return linked;
 }
 

@@ -63,32 +63,42 @@ static void throw_bad_element(Class *from, Class *to) {
               source, target);
 }
 
-void copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length) {
-    if (!require_non_null(source) || !require_non_null(target)) return;
-    Class *source_type = class_of(source), *target_type = class_of(target);
-    if ((source_type != target_type || !is_array(source_type)) &&
-        !check_types(source_type, target_type))
+static bool is_in_range(Ref source, int32_t from, Ref target, int32_t to, int32_t length) {
+    return (from | to | length) >= 0 && length <= array_length(source) - from &&
+           length <= array_length(target) - to;
+}
+
+uint32_t try_copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length) {
+    if (!source || !target) return false;
+    Class *type = class_of(source);
+    if (!is_array(class_of(target)) ||
+        (type != class_of(target) && !is_subtype(type, class_of(target))) ||
+        !is_in_range(source, from, target, to, length))
+        return false;
+    int shift = type->element_shift;
+    char *place = ELEMENTS(char, target) + ((size_t)to << shift);
+    memmove(place, ELEMENTS(char, source) + ((size_t)from << shift), (size_t)length << shift);
+    if (type->kind == CLASS_OBJECT_ARRAY) mark_cards(place, (size_t)length << shift);
+    return true;
+}
+
+static void copy_array(Ref source, int32_t from, Ref target, int32_t to, int32_t length) {
+    if (try_copy_array(source, from, target, to, length) || !require_non_null(source) ||
+        !require_non_null(target) || !check_types(class_of(source), class_of(target)))
         return;
-    if ((from | to | length) < 0 || length > array_length(source) - from ||
-        length > array_length(target) - to) {
+    if (!is_in_range(source, from, target, to, length)) {
         throw_bad_range(source, from, target, to, length);
         return;
     }
-    int32_t count = length;
-    if (source_type != target_type && !is_subtype(source_type->element, target_type->element)) {
-        /* Each element is read once, since another thread may replace it. */
-        for (count = 0; count < length; count++) {
-            Ref element = LOAD_ACQUIRE(ELEMENTS(Ref, source)[from + count]);
-            if (element && !is_subtype(class_of(element), target_type->element)) break;
-            set_element(target, to + count, element);
+    /* Each element is read once, since another thread may replace it. */
+    for (int32_t i = 0; i < length; i++) {
+        Ref element = LOAD_ACQUIRE(ELEMENTS(Ref, source)[from + i]);
+        if (element && !is_subtype(class_of(element), class_of(target)->element)) {
+            throw_bad_element(class_of(source)->element, class_of(target)->element);
+            return;
         }
-        if (count < length) throw_bad_element(source_type->element, target_type->element);
-        return;
+        set_element(target, to + i, element);
     }
-    int shift = source_type->element_shift;
-    char *place = ELEMENTS(char, target) + ((size_t)to << shift);
-    memmove(place, ELEMENTS(char, source) + ((size_t)from << shift), (size_t)count << shift);
-    if (source_type->kind == CLASS_OBJECT_ARRAY) mark_cards(place, (size_t)count << shift);
 }
 
 NATIVE(arraycopy) {

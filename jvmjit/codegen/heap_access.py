@@ -1,0 +1,299 @@
+"""The inline fast paths of optimised code: type checks, dispatch, allocation and monitors."""
+
+from collections.abc import Callable
+
+from jvmjit._runtime import ffi, lib
+from jvmjit.records.views import ClassView, MethodView
+
+from .function import FunctionBuilder, offset_of
+
+LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
+_READS_RECORDS = "willreturn memory(none)"  # what it reads never changes
+
+
+class Metadata:
+    """Alias classes: accesses in different ones never overlap."""
+
+    def __init__(self) -> None:
+        self.lines = [
+            '!0 = !{!"java"}',
+            '!1 = !{!"branch_weights", i32 100000, i32 1}',
+            '!2 = !{!"branch_weights", i32 1, i32 100000}',
+        ]
+        self._tags: dict[object, str] = {}
+
+    def add(self, contents: str) -> str:
+        name = f"!{len(self.lines)}"
+        self.lines.append(f"{name} = !{{{contents}}}")
+        return name
+
+    def alias(self, place: object) -> str:
+        if place not in self._tags:
+            node = self.add(f'!"place{len(self._tags)}", !0, i64 0')
+            self._tags[place] = ", !tbaa " + self.add(f"{node}, {node}, i64 0")
+        return self._tags[place]
+
+    def weights(self, frequencies: list[float]) -> str:
+        total = sum(frequencies) or 1
+        return ", !prof " + self.add(
+            '!"branch_weights", '
+            + ", ".join(f"i32 {int(each / total * 1e6) + 1}" for each in frequencies)
+        )
+
+
+def thread_field(name: str) -> str:
+    return (
+        f"ptr addrspace(256) inttoptr(i64 {offset_of('ThreadState', name)} to ptr addrspace(256))"
+    )
+
+
+class HeapAccess:
+    def __init__(self, out: FunctionBuilder) -> None:
+        self.out = out
+        self.metadata = Metadata()
+
+    def either(
+        self,
+        condition: str,
+        llvm_type: str,
+        usual: str,
+        otherwise: Callable[[], str],
+        note: str = LIKELY,
+    ) -> str:
+        """`usual` if the condition holds, and else what the code that `otherwise` emits gives."""
+        out = self.out
+        first, slow, done = out.label, out.new_label("slow"), out.new_label()
+        out.emit(f"br i1 {condition}, label %{done}, label %{slow}{note}")
+        out.start(slow)
+        value, last = otherwise(), out.label
+        out.emit(f"br label %{done}")
+        out.start(done)
+        return (
+            out.value(f"phi {llvm_type} [{usual}, %{first}], [{value}, %{last}]")
+            if llvm_type
+            else ""
+        )
+
+    def record_field(self, record: str, offset: int | str, letter: str) -> str:
+        out = self.out
+        return out.load(
+            letter,
+            out.offset(out.record_pointer(record), offset),
+            notes=self.metadata.alias("record"),
+        )
+
+    def class_of(self, reference: str) -> str:
+        return self.out.load(
+            "I", self.out.object_pointer(reference), notes=self.metadata.alias("header")
+        )
+
+    def _itable(self, klass: str, interface: ClassView) -> str:
+        """The cache's entry, as one word since another thread may replace it."""
+        out = self.out
+        offset = offset_of("Class", "itable_cache") + 8 * (
+            interface.record.key.low % lib.ITABLE_CACHE_SIZE
+        )
+        return out.load(
+            "J",
+            out.offset(out.record_pointer(klass), offset),
+            "unordered",
+            self.metadata.alias("record"),
+        )
+
+    def is_subtype(self, klass: str, target: str, known: ClassView | None) -> str:
+        out, display = self.out, offset_of("Class", "display")
+
+        def ask_runtime() -> str:
+            answer = out.runtime_call(
+                "class_is_subtype",
+                "i32",
+                ("i32", klass),
+                ("i32", target),
+                attributes=_READS_RECORDS,
+            )
+            return out.value(f"icmp ne i32 {answer}, 0")
+
+        if known and known.is_final:
+            return out.value(f"icmp eq i32 {klass}, {target}")
+        if known and known.record.depth < lib.DISPLAY_SIZE:
+            return out.value(
+                f"icmp eq i32 {self.record_field(klass, display + 4 * known.record.depth, 'I')}, {target}"
+            )
+        if known and known.is_interface:
+
+            def ask_filter() -> str:
+                bits = self.record_field(klass, offset_of("Class", "interface_bits"), "J")
+                is_absent = out.expand(
+                    [
+                        f"lshr i64 {{0}}, {known.record.key.low % 64}",
+                        "and i64 {a}, 1",
+                        "icmp eq i64 {b}, 0",
+                    ],
+                    [bits],
+                )
+                return self.either(is_absent, "i1", "false", ask_runtime)
+
+            cached = out.value(f"trunc i64 {self._itable(klass, known)} to i32")
+            return self.either(
+                out.value(f"icmp eq i32 {cached}, {target}"), "i1", "true", ask_filter, ""
+            )
+        depth = self.record_field(target, offset_of("Class", "depth"), "I")
+        slot = [
+            f"call i32 @llvm.umin.i32(i32 {{0}}, i32 {lib.DISPLAY_SIZE - 1})",
+            "zext i32 {a} to i64",
+            "shl i64 {b}, 2",
+            f"add i64 {{c}}, {display}",
+        ]
+        above = self.record_field(klass, out.expand(slot, [depth]), "I")
+        return self.either(out.value(f"icmp eq i32 {above}, {target}"), "i1", "true", ask_runtime)
+
+    def select(self, klass: str, resolved: MethodView, method: str, holder: str) -> str:
+        out = self.out
+
+        def ask_runtime() -> str:
+            return out.runtime_call(
+                "selected_method", "i32", ("i32", klass), ("i32", method), attributes=_READS_RECORDS
+            )
+
+        if resolved.record.slot != lib.NO_SLOT:
+            return self.record_field(
+                klass, offset_of("Class", "vtable") + 4 * resolved.record.slot, "I"
+            )
+        if resolved.is_bound:
+            return ask_runtime()
+        entry, fast, slow, done = (
+            self._itable(klass, resolved.holder),
+            *(out.new_label() for _ in range(3)),
+        )
+        is_hit = out.expand(["trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"], [entry, holder])
+        out.emit(f"br i1 {is_hit}, label %{fast}, label %{slow}{LIKELY}")
+        out.start(fast)
+        found = self.record_field(
+            out.expand(["lshr i64 {0}, 32", "trunc i64 {a} to i32"], [entry]),
+            4 * resolved.declared.index,
+            "I",
+        )
+        out.emit(
+            f"call void @llvm.assume(i1 {out.value(f'icmp ne i32 {found}, 0')})\nbr label %{done}"
+        )
+        out.start(slow)
+        searched = ask_runtime()
+        out.emit(f"br label %{done}")
+        out.start(done)
+        return out.value(f"phi i32 [{found}, %{fast}], [{searched}, %{slow}]")
+
+    def allocate(self, made: ClassView, klass: str, length: str, slowly: Callable[[], str]) -> str:
+        """The address of a new object. Its memory is zero already."""
+        out, thread = self.out, self.metadata.alias("thread")
+        size = str(made.record.instance_size)
+        if made.element:
+            shift = made.record.element_shift
+            size = out.expand(
+                [
+                    "zext i32 {0} to i64",
+                    f"shl i64 {{a}}, {shift}",
+                    f"add i64 {{b}}, {lib.ARRAY_BASE + 7}",
+                    "and i64 {c}, -8",
+                ],
+                [length],
+            )
+        top = out.value(f"load i64, {thread_field('allocation_top')}{thread}")
+        end = out.value(f"add i64 {top}, {size}")
+        fits = out.value(f"icmp ule i64 {end}, {out.value(f'load i64, {_END}{thread}')}")
+        fits = out.expand(
+            [f"icmp ult i64 {{1}}, {lib.LARGE_OBJECT_SIZE}", "and i1 {0}, {a}"], [fits, size]
+        )
+        fast, slow, done = (out.new_label() for _ in range(3))
+        out.emit(f"br i1 {fits}, label %{fast}, label %{slow}{LIKELY}")
+        out.start(fast)
+        out.emit(f"store i64 {end}, {thread_field('allocation_top')}{thread}")
+        pointer = out.value(f"inttoptr i64 {top} to ptr")
+        out.store("I", pointer, klass, notes=self.metadata.alias("header"))
+        if made.element:
+            out.store(
+                "I",
+                out.offset(pointer, lib.ARRAY_LENGTH_OFFSET),
+                length,
+                notes=self.metadata.alias("length"),
+            )
+        out.emit(f"br label %{done}")
+        out.start(slow)
+        other, last = out.object_pointer(slowly()), out.label
+        out.emit(f"br label %{done}")
+        out.start(done)
+        return out.value(f"phi ptr [{pointer}, %{fast}], [{other}, %{last}]")
+
+    def enter_monitor(self, reference: str, slowly: Callable[[], str]) -> None:
+        out = self.out
+        lock = out.offset(out.object_pointer(reference), lib.MARK_OFFSET)
+        top = out.value(f"load ptr, {thread_field('lock_top')}")
+        attempt, push, slow, done = (out.new_label() for _ in range(4))
+        has_room = out.value(
+            f"icmp ne ptr {top}, {out.value('load ptr, ' + thread_field('lock_end'))}"
+        )
+        is_free = out.value(
+            f"icmp eq i8 {out.value(f'load atomic i8, ptr {lock} monotonic, align 1')}, 0"
+        )
+        out.emit(
+            f"br i1 {out.value(f'and i1 {has_room}, {is_free}')}, label %{attempt}, label %{slow}"
+        )
+        out.start(attempt)
+        is_ours = out.expand(
+            ["cmpxchg ptr {0}, i8 0, i8 1 seq_cst monotonic", "extractvalue {{i8, i1}} {a}, 1"],
+            [lock],
+        )
+        out.emit(f"br i1 {is_ours}, label %{push}, label %{slow}{LIKELY}")
+        out.start(push)
+        out.emit(f"store i64 {out.value(f'zext i32 {reference} to i64')}, ptr {top}")
+        out.emit(f"store ptr {out.offset(top, 8)}, {thread_field('lock_top')}\nbr label %{done}")
+        out.start(slow)
+        slowly()
+        out.emit(f"br label %{done}")
+        out.start(done)
+
+    def exit_monitor(self, reference: str) -> None:
+        out = self.out
+        top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -8)
+        fast, slow, done = (out.new_label() for _ in range(3))
+        is_on_top = out.expand(
+            ["load i64, ptr {0}", "zext i32 {1} to i64", "icmp eq i64 {a}, {b}"], [top, reference]
+        )
+        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}")
+        out.start(fast)
+        out.emit(f"store ptr {top}, {thread_field('lock_top')}")
+        out.store("B", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "0", "release")
+        out.emit('fence syncscope("singlethread") seq_cst')
+        blocked = out.load("I", _BLOCKED_THREADS, "monotonic")
+        self.either(
+            out.value(f"icmp eq i32 {blocked}, 0"),
+            "",
+            "",
+            lambda: out.runtime_call("wake_entering", "i32", ("i32", reference)),
+        )
+        out.emit(f"br label %{done}")
+        out.start(slow)
+        out.runtime_call("monitor_exit", "i32", ("i32", reference))
+        out.emit(f"br label %{done}")
+        out.start(done)
+
+    def identity_hash(self, reference: str) -> str:
+        out = self.out
+        mark = out.load(
+            "I", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "monotonic"
+        )
+        known = out.value(f"lshr i32 {mark}, 8")
+        attributes = "willreturn memory(inaccessiblemem: readwrite)"
+        return self.either(
+            out.value(f"icmp ne i32 {known}, 0"),
+            "i32",
+            known,
+            lambda: out.runtime_call(
+                "identity_hash", "i32", ("i32", reference), attributes=attributes
+            ),
+        )
+
+
+_END = thread_field("allocation_end")
+_BLOCKED_THREADS = (
+    f"inttoptr(i64 {lib.ARENA_START + ffi.offsetof('Journal', 'blocked_thread_count')} to ptr)"
+)

@@ -1,0 +1,81 @@
+"""Objects that are constant for the rest of the run, read from the copies in the journal."""
+
+from typing import Any, NamedTuple
+
+from jvmjit._runtime import lib
+from jvmjit.frontend.classfile import Access
+from jvmjit.frontend.descriptors import BYTES_OF_LETTER
+from jvmjit.records.memory import VIEWS, WORDS, address_of
+from jvmjit.records.steps import Step
+from jvmjit.records.views import ClassView, FieldView, class_view
+
+BOXES = frozenset(
+    "java/lang/" + name
+    for name in ("Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double")
+)
+# Reflection cannot change the final fields of these.
+_TRUSTED_PREFIXES = (
+    *("java/lang/invoke/", "sun/invoke/", "jdk/internal/reflect/", "jdk/internal/foreign/"),
+    *(
+        "java/util/concurrent/atomic/AtomicIntegerFieldUpdater",
+        "java/util/concurrent/atomic/AtomicLongFieldUpdater",
+    ),
+    "java/util/concurrent/atomic/AtomicReferenceFieldUpdater",
+)
+_TRUSTED_CLASSES = BOXES | {"java/lang/String", "java/lang/Class"}
+# The VM writes these although they are final.
+_REWRITTEN = {
+    *(("java/lang/System", name) for name in ("in", "out", "err")),
+    ("java/lang/invoke/CallSite", "target"),
+}
+
+
+def is_immutable(field: FieldView) -> bool:
+    """Whether it keeps the value that its constructor or initialiser gave it."""
+    holder = field.holder
+    if not field.access & Access.FINAL or (
+        holder.is_boot and (holder.name, field.name) in _REWRITTEN
+    ):
+        return False
+    if field.is_static or holder.record.is_hidden or holder.record.table.is_record:
+        return True
+    return holder.is_boot and (
+        holder.name in _TRUSTED_CLASSES or holder.name.startswith(_TRUSTED_PREFIXES)
+    )
+
+
+class ConstantObject(NamedTuple):
+    copy: int  # its address
+    step: Step  # that finds the object in another run
+    stable_dimensions: int = 0  # how deep its elements are constant once set
+
+    @property
+    def type(self) -> ClassView:
+        return class_view(WORDS[self.copy // 4])
+
+    @property
+    def has_elements(self) -> bool:
+        return bool(self.stable_dimensions and WORDS[(self.copy + lib.MARK_OFFSET) // 4])
+
+    def read(self, offset: int, letter: str) -> Any:
+        return VIEWS[letter][(self.copy + offset) // BYTES_OF_LETTER[letter]]
+
+
+class Constants:
+    def __init__(self, copies: Any) -> None:
+        count = copies.root_count if copies else 0
+        self._roots: dict[int, tuple[int, int]] = {}
+        if count:
+            start = address_of(copies.roots) // 4
+            words = WORDS[start : start + 3 * count].tolist()
+            self._roots = dict(
+                zip(words[::3], zip(words[1::3], words[2::3], strict=True), strict=True)
+            )
+
+    def copy_at(self, holder: int) -> int | None:
+        """The copy for the address of a class or of a site's word."""
+        copy = self._roots.get(holder, (0, 0))[0]
+        return copy if copy > lib.NOT_COPIED else None
+
+    def is_initialized(self, holder: ClassView) -> bool:
+        return bool(self._roots.get(holder.address, (0, 0))[1])

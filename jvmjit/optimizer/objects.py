@@ -1,0 +1,187 @@
+"""Builds the reads and writes of objects, folding those whose value is known."""
+
+from jvmjit._runtime import lib
+from jvmjit.frontend.arithmetic import to_bits
+from jvmjit.frontend.classfile import Access
+from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, LONG, REFERENCE, VOID
+from jvmjit.records.steps import Step
+from jvmjit.records.views import ClassView, FieldView, class_view
+
+from .builder import Builder
+from .constants import ConstantObject, is_immutable
+from .ir import ANY, Node, ObjectType
+
+_NON_NULL = ObjectType(is_non_null=True)
+
+
+def mirror_of(b: Builder, klass: Node) -> Node:
+    mirror = b.add("mirror", REFERENCE, klass, type=_NON_NULL)
+    if (
+        klass.op == "record"
+        and not mirror.constant
+        and (copy := b.c.constants.copy_at(klass.info.address))
+    ):
+        mirror.constant = ConstantObject(
+            copy, b.facts.steps.add(lib.STEP_MIRROR, b.facts.name(klass.info))
+        )
+        mirror.type = ObjectType.of(mirror.constant.type)
+    return mirror
+
+
+def constant_object(
+    b: Builder, found: ConstantObject, op: str, *args: Node, info: tuple[object, ...]
+) -> Node:
+    """Assumes the object's class, and makes the node that loads it."""
+    facts, steps = b.facts, b.facts.steps
+    if found.type.record.kind == lib.CLASS_MIRROR:
+        mirrored = class_view(found.read(lib.HIDDEN_SLOT_OFFSET, "J"))
+        b.require(
+            facts.equal(found.step, steps.add(lib.STEP_MIRROR, facts.name(mirrored))),
+            mirrored.record.defined_at,
+        )
+        return mirror_of(b, b.record(mirrored))
+    b.require(
+        facts.equal(steps.add(lib.STEP_CLASS_OF, found.step), facts.name(found.type)),
+        found.type.record.defined_at,
+    )
+    node = b.add(
+        op, REFERENCE, *args, b.proof(), info=info, type=ObjectType.of(found.type, is_exact=True)
+    )
+    node.constant = found
+    return node
+
+
+def read_step(b: Builder, holder: ConstantObject, offset: int, letter: str) -> Step:
+    return b.facts.steps.add(lib.STEP_READ, holder.step, BYTES_OF_LETTER[letter], offset)
+
+
+def _fold(
+    b: Builder, holder: Node, offset: int, letter: str, may_be_zero: bool, stable_dimensions: int
+) -> Node | None:
+    assert holder.constant
+    value, kind = holder.constant.read(offset, letter), KIND_OF_LETTER[letter]
+    bits = to_bits(kind, value) % 256 ** BYTES_OF_LETTER[letter]
+    if (
+        not (bits or may_be_zero)
+        or value != value
+        or (kind == REFERENCE and value == lib.NOT_COPIED)
+    ):
+        return None
+    step = read_step(b, holder.constant, offset, letter)
+    if kind == REFERENCE and value:
+        found = ConstantObject(value, step, stable_dimensions)
+        return constant_object(b, found, "fixed_load", holder, info=(offset, letter))
+    b.require(b.facts.equal(step, b.facts.steps.number(bits)))
+    return b.graph.constant(kind, value)
+
+
+def _fold_field(b: Builder, holder: Node, field: FieldView) -> Node | None:
+    is_fixed = is_immutable(field)
+    # A string's text may be the program's data, which must stay out of the cache.
+    if not (is_fixed or field.is_stable) or (
+        field.holder.name == "java/lang/String" and not field.is_static
+    ):
+        return None
+    if not b.c.settings.uses("constants") or b.c.is_varying(field):
+        return None
+    if field.is_static:
+        if not b.c.constants.is_initialized(field.holder):
+            return None
+        b.require(b.facts.steps.add(lib.STEP_CHECK_INITIALIZED, b.facts.name(field.holder)))
+    dimensions = field.is_stable * (len(field.descriptor) - len(field.descriptor.lstrip("[")))
+    return _fold(b, holder, field.offset, field.letter, is_fixed, dimensions)
+
+
+def _field_key(field: FieldView, holder: Node) -> tuple[object, ...]:
+    """The second item says that calls cannot change it."""
+    is_own_capture = field.access & Access.FINAL and (
+        field.access & Access.SYNTHETIC or field.holder.is_boot
+    )
+    is_fixed = not field.is_static and (
+        is_immutable(field) or bool(is_own_capture and holder.base.op == "allocate")
+    )
+    return field, is_fixed, holder.base
+
+
+def load_field(b: Builder, holder: Node, field: FieldView) -> Node:
+    kind, declared = KIND_OF_LETTER[field.letter], ObjectType.declared(field.descriptor)
+    if holder.constant and (folded := _fold_field(b, holder, field)):
+        return folded
+    # The collector clears a referent behind the program's back.
+    if field.is_volatile or (
+        field.name == "referent" and field.holder.name == "java/lang/ref/Reference"
+    ):
+        return b.add(
+            "load_raw",
+            kind,
+            holder,
+            b.graph.constant(LONG, field.offset),
+            info=(field.letter, "seq_cst", "field"),
+            type=declared,
+        )
+    key = _field_key(field, holder)
+    if key not in b.path.memory:
+        b.path.memory[key] = b.add("load_field", kind, holder, info=field, type=declared)
+    return b.refined(b.path.memory[key])
+
+
+def store_field(b: Builder, holder: Node, field: FieldView, value: Node) -> Node:
+    if field.is_volatile:
+        return b.add(
+            "store_raw",
+            VOID,
+            holder,
+            b.graph.constant(LONG, field.offset),
+            value,
+            info=(field.letter, "seq_cst", "field"),
+        )
+    store = b.add("store_field", VOID, holder, value, info=field)
+    is_new = holder.base.op == "allocate"
+    b.path.memory = {
+        key: known
+        for key, known in b.path.memory.items()
+        if key[0] is not field or (is_new and key[2].op == "allocate")
+    }
+    remember_field(b, holder, field, value)
+    return store
+
+
+def remember_field(b: Builder, holder: Node, field: FieldView, value: Node) -> None:
+    b.path.memory[_field_key(field, holder)] = value
+
+
+def array_length(b: Builder, array: Node) -> Node:
+    # The length of a constant array may depend on the machine or the input, unless it is a table.
+    if array.constant and b.c.settings.uses("constants") and array.constant.stable_dimensions:
+        length = _fold(b, array, lib.ARRAY_LENGTH_OFFSET, INT, True, 0)
+        assert length
+        return length
+    return b.add("length", INT, array)
+
+
+def load_element(b: Builder, letter: str, array: Node, index: Node, proof: Node) -> Node:
+    constant = array.constant
+    if constant and constant.has_elements and index.op == "constant":
+        offset = lib.ARRAY_BASE + index.value * BYTES_OF_LETTER[letter]
+        if folded := _fold(b, array, offset, letter, False, constant.stable_dimensions - 1):
+            return folded
+    key = letter, False, array.base, index
+    if key not in b.path.memory:
+        element: ClassView | None = array.type.bound.element if array.type.bound else None
+        is_useful = element and letter == REFERENCE and not element.is_interface
+        known = ObjectType.of(element, is_non_null=False) if element and is_useful else ANY
+        b.path.memory[key] = b.add(
+            "load_element", KIND_OF_LETTER[letter], array, index, proof, info=letter, type=known
+        )
+    return b.refined(b.path.memory[key])
+
+
+def store_element(
+    b: Builder, letter: str, array: Node, index: Node, proof: Node, value: Node
+) -> Node:
+    if letter in "BCS":
+        value = b.add("i2" + letter.lower(), INT, value)
+    store = b.add("store_element", VOID, array, index, proof, value, info=letter)
+    b.forget_memory(letter)
+    b.path.memory[letter, False, array.base, index] = value
+    return store

@@ -1,0 +1,60 @@
+"""Moves what does not change out of loops: pure nodes, guards, and loads of what the loop leaves alone.
+
+A load may only go where its arguments are, which include the proofs that it cannot fault. It stays
+if the loop has a call, a monitor or a volatile access, through which a write could come.
+"""
+
+from typing import Any
+
+from jvmjit._runtime import lib
+
+from ..compilation import Compilation
+from ..constants import is_immutable
+from ..ir import Effect, Node
+from ..loops import Loop, find_loops
+from ..predicates import Preheader
+
+# Division faults on 0, and does not name the guard against it.
+_PINNED = frozenset(("idiv", "irem", "ldiv", "lrem"))
+_COLD_SHARE = 0.02
+
+
+def _can_leave(node: Node, written: set[Any], has_barrier: bool) -> bool:
+    if node.effect is Effect.PURE:
+        return node.op not in _PINNED or bool(node.args[1].value)
+    if node.effect is not Effect.READ or node.info in written:
+        return False
+    return not has_barrier or (
+        node.op == "load_field" and is_immutable(node.info) and not node.info.is_static
+    )
+
+
+def hoist_from(c: Compilation, loop: Loop) -> None:
+    nodes = [node for block in loop.blocks for node in block.nodes]
+    written = {node.info for node in nodes if node.effect is Effect.WRITE}
+    has_barrier = any(node.effect is Effect.BARRIER for node in nodes)
+    preheader = Preheader(c, loop)
+    for block in loop.blocks:
+        if block.frequency < loop.header.frequency * _COLD_SHARE:
+            continue
+        reason, kept = preheader.reason_for(block), []
+        for node in block.nodes:
+            if not all(loop.is_invariant(arg) for arg in node.args):
+                kept.append(node)
+            elif _can_leave(node, written, has_barrier):
+                loop.preheader.add_before_end(node)
+            elif node.op == "guard" and reason is not None and node.args[0].op != "constant":
+                if node.info.reason != lib.TRAP_NOT_READY:
+                    preheader.adopt(node, reason)
+                elif reason == lib.TRAP_PREDICATE:
+                    preheader.adopt(node, lib.TRAP_NOT_READY)
+                else:
+                    kept.append(node)
+            else:
+                kept.append(node)
+        block.nodes = kept
+
+
+def hoist_invariants(c: Compilation) -> None:
+    for loop in find_loops(c.graph):
+        hoist_from(c, loop)

@@ -1,0 +1,91 @@
+"""Lets the collector stop every loop, without a poll in the inner loops that count.
+
+A poll keeps LLVM from vectorising. So a counted inner loop has none if it is short and an array
+bounds it, and is otherwise cut into strips, with a poll between them.
+"""
+
+from jvmjit.frontend.descriptors import INT, LONG, VOID
+
+from ..compilation import Compilation
+from ..ir import Block, Effect, Node, Position
+from ..loops import Counter, Loop, find_loops
+
+_STRIP_LENGTH = 16384
+_FEW_TRIPS = 256
+
+
+def _poll(c: Compilation, loop: Loop) -> Node:
+    poll, state = Node("poll", VOID), loop.preheader.entry_state
+    position = state.position if state and state.position else Position(c.method, 0, None)
+    poll.position = position._replace(bci=position.method.flow.blocks[position.bci].bci)
+    return poll
+
+
+def _cut_into_strips(c: Compilation, loop: Loop, counter: Counter) -> None:
+    header, before, graph = loop.header, loop.preheader, c.graph
+    end = header.nodes[-1]
+    stays_if_true = header.successors[0] is counter.body
+    way_out = header.successors[stays_if_true]
+    poll = _poll(c, loop)
+    outer, decide, again = (
+        Block(before.frequency),
+        Block(before.frequency),
+        Block(before.frequency / 100),
+    )
+    before.successors, outer.predecessors = [outer], [before]
+    for phi in header.phis:
+        phi.args[0] = outer.add_phi(phi.kind, [phi.args[0], phi])
+    start = outer.add(Node("i2l", LONG, [counter.phi.args[0]]))
+    reach = outer.add(
+        Node("ladd", LONG, [start, graph.constant(LONG, counter.step * _STRIP_LENGTH)])
+    )
+    nearer = Node(
+        "machine",
+        LONG,
+        [reach, outer.add(Node("i2l", LONG, [counter.limit]))],
+        "min" if counter.step > 0 else "max",
+    )
+    strip_limit = outer.add(Node("l2i", INT, [outer.add(nearer)]))
+    outer.add(Node("jump", VOID))
+    outer.successors, header.predecessors[0] = [header], outer
+
+    test = end.args[0]
+    decide.add(Node("branch", VOID, [decide.add(Node("compare", INT, test.args, test.info))]))
+    end.args[0] = header.add_before_end(
+        Node(
+            "compare",
+            INT,
+            [counter.phi if arg is counter.phi else strip_limit for arg in test.args],
+            test.info,
+        )
+    )
+    header.successors[stays_if_true], decide.predecessors = decide, [header]
+    decide.successors = [again, way_out] if stays_if_true else [way_out, again]
+    again.predecessors, way_out.predecessors = [decide], [decide]
+    again.add(poll)
+    again.jump(outer)
+
+
+def _is_short(loop: Loop, counter: Counter) -> bool:
+    if counter.first.op == counter.limit.op == "constant":
+        return bool(abs(counter.limit.value - counter.first.value) <= _STRIP_LENGTH)
+    return loop.header.is_bounded and loop.trips < _FEW_TRIPS
+
+
+def insert_polls(c: Compilation) -> None:
+    for loop in find_loops(c.graph):
+        has_calls = any(
+            node.op in ("call", "runtime_call") for block in loop.blocks for node in block.nodes
+        )
+        counter = loop.counter() if loop.is_innermost and not has_calls else None
+        if counter and _is_short(loop, counter):
+            continue
+        if counter and all(
+            node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "pin")
+            for node in loop.header.nodes[:-1]
+        ):
+            _cut_into_strips(c, loop, counter)
+            continue
+        for latch in loop.latches:
+            latch.add_before_end(_poll(c, loop))
+    c.graph.order()

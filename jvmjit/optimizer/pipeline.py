@@ -1,0 +1,67 @@
+"""Builds a method's graph and runs the passes on it, in order."""
+
+from collections.abc import Callable
+from functools import partial
+
+from jvmjit._runtime import lib
+from jvmjit.frontend.descriptors import VOID
+
+from .builder import Builder
+from .compilation import Compilation, Unsupported
+from .ir import ObjectType
+from .parser import Parser
+from .passes.dead_code import remove_dead_code
+from .passes.escape import analyze_escapes
+from .passes.hoisting import hoist_invariants
+from .passes.polls import insert_polls
+from .passes.range_checks import remove_range_checks
+from .passes.simplify import simplify
+
+MAX_BYTECODE_SIZE = 16000
+
+# Those without a name cannot be turned off.
+PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
+    ("", simplify),
+    ("", partial(remove_dead_code, keeps_states=True)),
+    ("escape", analyze_escapes),
+    ("simplify", simplify),
+    ("hoisting", hoist_invariants),
+    ("simplify", simplify),
+    ("range_checks", remove_range_checks),
+    ("hoisting", hoist_invariants),
+    ("simplify", simplify),
+    ("", insert_polls),
+    ("", remove_dead_code),
+]
+
+
+def build_graph(c: Compilation) -> None:
+    b, method, flow = Builder(c), c.method, c.method.flow
+    if len(flow.code.bytecode) > MAX_BYTECODE_SIZE:
+        raise Unsupported("too large")
+    if c.entry != lib.ENTRY_NORMAL:
+        stack = flow.stack_before[c.entry]
+        slots = [*flow.variables(flow.live_before(c.entry)), *enumerate(stack, flow.stack_base)]
+        b.unit_frequency = (
+            max(c.profile(method).counts[c.entry] / max(c.profile(method).invocations, 1), 1) ** 0.5
+        )
+        Parser(b, method, None, c.entry).parse(
+            {slot: b.add("parameter", kind, info=slot) for slot, kind in slots}, len(stack)
+        )
+        return
+    types = [ObjectType.declared(each) for each in method.declared.signature.parameters]
+    types[:0] = [] if method.declared.is_static else [ObjectType.of(method.holder)]
+    values = {
+        slot: b.add("parameter", kind, info=number, type=types[number])
+        for number, (slot, kind) in enumerate(flow.argument_slots)
+    }
+    b.add("check_stack", VOID)
+    Parser(b, method, None, flow.prologue.start).parse(values)
+
+
+def optimize(c: Compilation, after_pass: Callable[[str], None] = lambda name: None) -> None:
+    build_graph(c)
+    for name, run in PASSES:
+        if c.settings.uses(name):
+            run(c)
+            after_pass(name)
