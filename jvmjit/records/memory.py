@@ -41,5 +41,7 @@ def classfile_of(table: Any) -> ClassFile:
 
 def method_of(address: int) -> Method:
     method = record("Method", address)
-    index: int = method - method.holder.methods
-    return classfile_of(method.holder.table).methods[index]
+    table = method.holder.table
+    # A stand-in is not among its holder's methods, but shares the original's info.
+    index: int = method.info - read_items(table, "MethodInfo", table.methods)
+    return classfile_of(table).methods[index]
