@@ -1,4 +1,5 @@
 /* Boots the JDK, runs the program's main method, and ends the process. */
+#include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -155,7 +156,15 @@ static void run_main_thread(void) {
     vm_exit(status);
 }
 
+/* Otherwise a file of the VM's, such as the arena, would take a closed stream's number and get what
+ * the program prints. Writing fails, as it does under `java`. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
 void vm_run(const Options *given) {
+    occupy_closed_streams();
     options = *given;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
