@@ -5,6 +5,7 @@ Parsing checks only what it must to read the structure. `format_check` does the 
 
 from __future__ import annotations
 
+import re
 import struct
 from dataclasses import dataclass
 from enum import IntEnum
@@ -328,6 +329,20 @@ def _read_pool(data: bytes) -> tuple[ConstantPool, int]:
     return ConstantPool(tags, entries), position
 
 
+def _shortest_form(match: re.Match[bytes]) -> bytes:
+    padded = match[0]
+    return encode_text(chr((padded[-2] & 0x1F) << 6 | padded[-1] & 0x3F))
+
+
+def _shorten_texts(pool: ConstantPool) -> None:
+    """Compilers up to version 47 were allowed more bytes than a character needs."""
+    for index, entry in enumerate(pool.entries):
+        if type(entry) is bytes and not entry.isascii():
+            pool.entries[index] = re.sub(
+                rb"(?:[\xc0\xc1]|\xe0[\x80-\x9f])[\x80-\xbf]", _shortest_form, entry
+            )
+
+
 def _check_version(major: int, minor: int, preview: bool) -> None:
     version = f"class file version {major}.{minor}"
     if major > NEWEST_VERSION:
@@ -354,6 +369,8 @@ def parse(data: bytes, *, preview: bool = True) -> ClassFile:
         pool, position = _read_pool(data)
     except (struct.error, IndexError):
         raise ClassFormatError("Truncated class file") from None
+    if major <= 47:
+        _shorten_texts(pool)
     reader = Reader(pool, Attribute("", 0, data), position)
     access, this, parent = reader.u2s(3)
     owner = ClassFile([], data, major, minor, pool, access, this, parent, reader.u2_list(), [], [])

@@ -38,7 +38,6 @@ _JAVA_NAMES = _grammar(rb"(?![0-9])(?:[\w$\x80-\xff]|/(?!/))+", _IDENTIFIER, _ID
 _SHORTEST_MULTIBYTE = re.compile(
     rb"\xc0\x80|(?:[\xc2-\xdf]|\xe0[\xa0-\xbf]|[\xe1-\xef][\x80-\xbf])[\x80-\xbf]"
 )
-_ANY_MULTIBYTE = re.compile(rb"(?:[\xc0-\xdf]|[\xe0-\xef][\x80-\xbf])[\x80-\xbf]")
 
 _FIRST_VERSION_OF_TAG = {
     Tag.METHOD_HANDLE: 51,
@@ -106,10 +105,9 @@ def _check_tags(classfile: ClassFile) -> None:
 
 
 def _check_encoding(classfile: ClassFile) -> None:
-    """JVMS 4.4.7. Compilers up to version 47 were allowed more bytes than a character needs."""
+    """JVMS 4.4.7."""
     text = b" ".join([entry for entry in classfile.pool.entries if type(entry) is bytes])
-    multibyte = _SHORTEST_MULTIBYTE if classfile.major_version > 47 else _ANY_MULTIBYTE
-    if b"\0" in text or not (text.isascii() or multibyte.sub(b"", text).isascii()):
+    if b"\0" in text or not (text.isascii() or _SHORTEST_MULTIBYTE.sub(b"", text).isascii()):
         raise ClassFormatError("Illegal UTF8 string in constant pool")
 
 
