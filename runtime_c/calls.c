@@ -41,12 +41,15 @@ Ref construct(Method *constructor, const Value *arguments) {
     return has_exception() ? 0 : object;
 }
 
+static bool has_name(const Method *method, const char *wanted) {
+    if (!wanted) return method->info->flags & MEMBER_POLYMORPHIC;
+    return *wanted == *NAME_OF(method) && !strcmp(wanted, NAME_OF(method));
+}
+
 static NativeFunction find_vm_native(const Method *method) {
     if (method->holder->loader != &boot_loader) return NULL;
-    const char *name = NAME_OF(method);
     for (const NativeEntry *entry = __start_vm_natives; entry < __stop_vm_natives; entry++)
-        if (*entry->name == *name && !strcmp(entry->name, name) &&
-            !strcmp(entry->class_name, method->holder->name) &&
+        if (has_name(method, entry->name) && !strcmp(entry->class_name, method->holder->name) &&
             (!entry->descriptor || !strcmp(entry->descriptor, DESCRIPTOR_OF(method))))
             return entry->function;
     return NULL;

@@ -12,3 +12,13 @@ static Value refuse_reflective_call(const char *name) {
 
 NATIVE(invoke) { return refuse_reflective_call("invoke"); }
 NATIVE(invokeExact) { return refuse_reflective_call("invokeExact"); }
+
+#undef NATIVE_CLASS
+#define NATIVE_CLASS "java/lang/invoke/VarHandle"
+
+static Value refuse_access(const Value *arguments __attribute__((unused))) {
+    throw_new("java/lang/UnsupportedOperationException",
+              "VarHandle access mode methods cannot be invoked reflectively");
+    return NO_VALUE;
+}
+NATIVE_BIND(NULL, NULL, refuse_access);

@@ -9,7 +9,8 @@ NATIVE_IGNORED(registerNatives);
 NATIVE_IGNORED(setPriority0); /* as on HotSpot, which would need privileges for it */
 NATIVE_IGNORED(clearInterruptEvent);
 NATIVE_IGNORED(ensureMaterializedForStackWalk);
-/* Only needed after a StackOverflowError in the middle of binding, and then null means "none". */
+/* The JDK asks for this only after a VM has dropped a thread's bindings, which this one never does.
+ */
 NATIVE_IGNORED(findScopedValueBindings);
 
 NATIVE(currentThread) { return ref_value(self->state.current); }

@@ -16,7 +16,8 @@
 typedef Value (*NativeFunction)(const Value *arguments);
 
 typedef struct {
-    const char *class_name, *name;
+    const char *class_name;
+    const char *name;       /* null matches the signature polymorphic methods */
     const char *descriptor; /* null matches any */
     NativeFunction function;
 } NativeEntry;
