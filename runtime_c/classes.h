@@ -63,6 +63,7 @@ struct Package {
     Vector exported_to;
     bool is_exported, is_exported_to_unnamed;
     bool has_classes;
+    const char *boot_entry; /* the -Xbootclasspath/a entry of its first class; set once, by CAS */
 };
 
 struct Loader {
@@ -181,7 +182,7 @@ typedef struct {
     const char *source; /* for -verbose:class, or null */
     Ref protection_domain, class_data;
     Class *host;      /* the lookup class, if any */
-    Class *nest_host; /* of a hidden nestmate */
+    Class *nest_host; /* of a hidden nestmate: a class of the nest */
     bool is_hidden, is_strong, has_vm_annotations, is_generated;
     const Key *key; /* stands for the bytes, which `read` then supplies on demand */
     const uint8_t *(*read)(const void *definition, size_t *length);
@@ -247,6 +248,7 @@ extern __thread bool is_resolving_quietly;
 uint32_t resolve_entry_quietly(Class *user, uint32_t index);
 
 bool check_class_access(Class *user, Class *target);
+bool check_supertype_access(const Class *type, const Class *parent);
 bool check_member_access(Class *user, Class *owner, Class *holder, uint16_t access);
 Class *nest_host_of(Class *type); /* never fails */
 

@@ -171,9 +171,9 @@ struct Class {
     Class *super;
     Class **interfaces;
     Class **supertypes;
-    Class *array; /* set once, under the metadata lock */
-    Class *nest_host;
-    Class *next; /* in the list of all classes */
+    Class *array;     /* set once, under the metadata lock */
+    Class *nest_host; /* of a hidden class: any class of its nest, which saves loading the host */
+    Class *next;      /* in the list of all classes */
     Loader *loader;
     Package *package;
     Field *fields;

@@ -44,27 +44,57 @@ static const uint8_t *read_given(const void *definition, size_t *length) {
     return ((const Definition *)definition)->bytes;
 }
 
-/* The JDK's own class path code reads the folders and jars. */
+/* These two return the file's bytes, malloc'd, or null. They run outside the Java state. */
+static uint8_t *read_from_folder(const char *folder, const char *file, size_t *length) {
+    SCOPED_TEXT path = format_text("%s/%s", folder, file);
+    FILE *stream = fopen(path, "rbe");
+    if (!stream) return NULL;
+    struct stat status;
+    size_t size = fstat(fileno(stream), &status) ? 0 : status.st_size;
+    uint8_t *bytes = allocate_zeroed(size + 1);
+    *length = fread(bytes, 1, size, stream);
+    fclose(stream);
+    return bytes;
+}
+
+/* libzip keeps each archive open and indexed, so opening it again is a look-up. */
+static uint8_t *read_from_archive(const char *path, const char *file, size_t *length) {
+    void *library = open_jdk_library("zip");
+    void *(*open_archive)(const char *, char **error) = dlsym(library, "ZIP_Open");
+    void *(*find_entry)(void *, const char *, int32_t *size, int32_t *name_length) =
+        dlsym(library, "ZIP_FindEntry");
+    uint8_t (*read_entry)(void *, void *entry, uint8_t *, char *name) =
+        dlsym(library, "ZIP_ReadEntry");
+    int32_t size, name_length;
+    void *archive = open_archive(path, &(char *){NULL});
+    void *entry = archive ? find_entry(archive, file, &size, &name_length) : NULL;
+    if (!entry || size < 0) return NULL;
+    uint8_t *bytes = allocate_zeroed((*length = size) + 1);
+    SCOPED_TEXT name = allocate_zeroed(name_length + 1);
+    if (read_entry(archive, entry, bytes, name)) return bytes;
+    free(bytes);
+    return NULL;
+}
+
+static uint8_t *read_from_entry(const char *entry, const char *file, size_t *length) {
+    struct stat status;
+    if (stat(entry, &status)) return NULL;
+    return (S_ISDIR(status.st_mode) ? read_from_folder : read_from_archive)(entry, file, length);
+}
+
 static Class *read_appended(const char *name, const char *file) {
-    static __thread bool is_reading;
-    if (!options.boot_append[0] || is_reading || !java_base.object) return NULL;
-    is_reading = true;
-    Ref stream =
-        call_static(BOOT_METHOD("jdk/internal/loader/BootLoader", "findResourceAsStream", NULL),
-                    ARGUMENTS(ref_value(0), ref_value(new_string(file))))
-            .ref;
-    Ref bytes = 0;
-    if (!has_exception() && stream)
-        bytes = call_virtual(BOOT_METHOD("java/io/InputStream", "readAllBytes", NULL),
-                             ARGUMENTS(ref_value(stream)))
-                    .ref;
-    if (!has_exception() && stream)
-        call_virtual(BOOT_METHOD("java/io/InputStream", "close", NULL),
-                     ARGUMENTS(ref_value(stream)));
-    is_reading = false;
-    if (has_exception() || !bytes) return NULL;
-    return define_class(&(Definition){&boot_loader, name, ELEMENTS(uint8_t, bytes),
-                                      array_length(bytes), .read = read_given});
+    for (const char **entry = options.boot_append; *entry; entry++) {
+        Definition definition = {&boot_loader, name, .source = *entry, .read = read_given};
+        uint8_t *bytes;
+        OUTSIDE_JAVA(bytes = read_from_entry(*entry, file, &definition.length));
+        if (!bytes) continue;
+        definition.bytes = bytes;
+        Class *type = define_class(&definition);
+        free(bytes);
+        if (type) COMPARE_AND_SET(type->package->boot_entry, NULL, *entry);
+        return type;
+    }
+    return NULL;
 }
 
 static const Module *module_of_package(const char *name) {

@@ -101,6 +101,8 @@ static const ClassTable *parse(const Definition *definition, Key *key) {
     const char *name = definition->name ? definition->name : "<Unknown>";
     if (strstr(type, "Version"))
         throw_new(type, "%s %s", name, message);
+    else if (strstr(message, " in class file ")) /* the parser got as far as the name */
+        throw_new(type, "%s", message);
     else
         throw_new(type, "%s in class file %s", message, name);
     return NULL;
@@ -148,7 +150,7 @@ static bool check_parent(Class *draft, Class *parent, bool is_superclass) {
     else if (!is_permitted(draft, parent))
         fault = is_superclass ? "class %s cannot inherit from sealed class %s"
                               : "class %s cannot implement sealed interface %s";
-    if (!fault) return draft->loader == &boot_loader || check_class_access(draft, parent);
+    if (!fault) return draft->loader == &boot_loader || check_supertype_access(draft, parent);
     SCOPED_TEXT name = external_name(draft);
     SCOPED_TEXT parent_name = external_name(parent);
     throw_new(INCOMPATIBLE, fault, name, parent_name);

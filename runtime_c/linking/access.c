@@ -21,7 +21,7 @@ static char *module_label(const Module *module) {
     return format_text("unnamed module @0x%x", object ? identity_hash(object) : 0);
 }
 
-static void refuse_across_modules(const Class *user, const Class *target) {
+static void refuse_across_modules(const Class *user, const Class *target, const char *prefix) {
     SCOPED_TEXT user_name = external_name(user);
     SCOPED_TEXT target_name = external_name(target);
     SCOPED_TEXT from = module_label(user->package->module);
@@ -31,12 +31,12 @@ static void refuse_across_modules(const Class *user, const Class *target) {
         module_reads(user->package->module, target->package->module)
             ? format_text("%s does not export %.*s to %s", to, package_length, target_name, from)
             : format_text("%s does not read %s", from, to);
-    throw_new(ILLEGAL_ACCESS, "class %s (in %s) cannot access class %s (in %s) because %s",
-              user_name, from, target_name, to, reason);
+    throw_new(ILLEGAL_ACCESS, "%sclass %s (in %s) cannot access class %s (in %s) because %s",
+              prefix, user_name, from, target_name, to, reason);
 }
 
 static void refuse_class(const Class *user, const Class *target) {
-    if (target->table->access & ACC_PUBLIC) return refuse_across_modules(user, target);
+    if (target->table->access & ACC_PUBLIC) return refuse_across_modules(user, target, "");
     SCOPED_TEXT user_name = external_name(user);
     SCOPED_TEXT target_name = external_name(target);
     SCOPED_TEXT places = describe_class_pair(target, user);
@@ -47,6 +47,25 @@ static void refuse_class(const Class *user, const Class *target) {
 bool check_class_access(Class *user, Class *target) {
     if (LIKELY(can_access_class(user, target))) return true;
     if (!is_resolving_quietly) refuse_class(user, innermost_element(target));
+    return false;
+}
+
+bool check_supertype_access(const Class *type, const Class *parent) {
+    if (LIKELY(can_access_class(type, parent))) return true;
+    if (parent->table->access & ACC_PUBLIC) {
+        refuse_across_modules(type, parent,
+                              parent->is_interface ? "superinterface check failed: "
+                                                   : "superclass access check failed: ");
+        return false;
+    }
+    SCOPED_TEXT name = external_name(type);
+    SCOPED_TEXT parent_name = external_name(parent);
+    SCOPED_TEXT places = describe_class_pair(type, parent);
+    const char *role = parent->is_interface                   ? "superinterface"
+                       : parent->table->access & ACC_ABSTRACT ? "abstract superclass"
+                                                              : "superclass";
+    throw_new(ILLEGAL_ACCESS, "class %s cannot access its %s %s (%s)", name, role, parent_name,
+              places);
     return false;
 }
 
@@ -64,8 +83,9 @@ static bool lists_nest_member(const Class *host, const Class *member) {
  * while resolving quietly, or with a VirtualMachineError pending. */
 static Class *determine_nest_host(Class *type) {
     Class *host = LOAD_ACQUIRE(type->nest_host);
+    if (type->is_hidden) return host ? determine_nest_host(host) : type;
     if (LIKELY(host)) return host;
-    if (!type->table || !type->table->nest_host || type->is_hidden) return type;
+    if (!type->table || !type->table->nest_host) return type;
 
     host = resolve_class_entry(type, type->table->nest_host);
     if (!host) {
@@ -84,6 +104,7 @@ Class *nest_host_of(Class *type) {
 
 static bool are_nestmates(Class *a, Class *b) {
     if (a->package != b->package) return false;
+    if (a->nest_host == b) return true;
     Class *host = determine_nest_host(a);
     return host && host == determine_nest_host(b);
 }

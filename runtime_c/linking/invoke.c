@@ -90,7 +90,7 @@ static Class *generate_site_class(Class *user, uint32_t index) {
         .source = user->name,
         .protection_domain = FIELD(Ref, user->mirror, "java/lang/Class", "protectionDomain"),
         .host = user,
-        .nest_host = nest_host_of(user),
+        .nest_host = user,
         .is_hidden = true,
         .is_strong = true,
         .is_generated = true,
@@ -104,6 +104,8 @@ static Class *site_class(Class *user, uint32_t index) {
         if (!can_generate_site_class(user, bootstrap_of(user, index))) return NULL;
         Class *generated = generate_site_class(user, index);
         if (!generated || !initialize_class(generated)) return NULL;
+        /* A class loader can tell that the JDK looks for the nest's host for lambdas alone. */
+        if (interface_count(generated)) nest_host_of(user);
         COMPARE_AND_SET(user->resolved[index], 0, ADDRESS(generated));
     }
     return RECORD(Class, user->resolved[index]);

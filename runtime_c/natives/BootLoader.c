@@ -37,7 +37,6 @@ NATIVE(getSystemPackageLocation) {
     SCOPED_TEXT name = internal_package_name(arguments[0].ref);
     const Package *package = find_package(&boot_loader, name);
     if (!is_system_package(package)) return NO_VALUE;
-    if (package->module->name) return ref_value(new_string(package->module->location));
-    /* A package does not record which -Xbootclasspath/a entry it came from. */
-    return ref_value(new_string(options.boot_append[0]));
+    const Module *module = package->module;
+    return ref_value(new_string(module->name ? module->location : package->boot_entry));
 }
