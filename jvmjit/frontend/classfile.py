@@ -104,6 +104,7 @@ class ConstantPool:
     def __init__(self, tags: bytearray, entries: list[Any]) -> None:
         self.tags = tags
         self.entries = entries
+        self._texts: dict[int, str] = {}
 
     def __len__(self) -> int:
         return len(self.tags)
@@ -114,10 +115,13 @@ class ConstantPool:
         return self.entries[index]
 
     def text(self, index: int) -> str:
-        try:
-            return decode_text(self.entry(index, 1))
-        except UnicodeDecodeError:
-            raise ClassFormatError("Illegal UTF8 string in constant pool") from None
+        text = self._texts.get(index)
+        if text is None:
+            try:
+                text = self._texts[index] = decode_text(self.entry(index, 1))
+            except UnicodeDecodeError:
+                raise ClassFormatError("Illegal UTF8 string in constant pool") from None
+        return text
 
     def class_name(self, index: int) -> str:
         return self.text(self.entry(index, Tag.CLASS)[0])

@@ -30,6 +30,8 @@ class Use(Enum):
     HANDLE = auto()
     INDY = auto()
 
+    __hash__ = object.__hash__  # Enum's own is written in Python
+
 
 class Site(NamedTuple):
     use: Use

@@ -1,7 +1,6 @@
-"""The tables through which translated code reaches the runtime. Each fills itself on a miss."""
+"""The table through which translated code reaches its link sites. It fills itself on a miss."""
 
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access
@@ -10,45 +9,34 @@ from jvmjit.frontend.emitter import Site, Use
 from jvmjit.records.memory import WORDS, record
 from jvmjit.records.method_data import packed
 
+from .helpers import Function, Memo, fail, field_setter, null
 
-class Thrown(Exception):
-    """A Java exception is pending on this thread."""
-
-
-def fail() -> NoReturn:
-    raise Thrown
+_PUTS = frozenset((Use.PUT_FIELD, Use.PUT_STATIC))
+_DISPATCHES = frozenset((Use.VIRTUAL, Use.INTERFACE))
+_CONSTANTS = frozenset((Use.CONSTANT, Use.DYNAMIC))
 
 
-class Memo(dict[Any, Any]):
-    def __init__(self, compute: Callable[[Any], Any]) -> None:
-        self._compute = compute
+def _selector(address: int, functions: Memo) -> Function:
+    """Maps the receiver of a virtual call to the function to call."""
+    targets: dict[int, int] = {}
 
-    def __missing__(self, key: Any) -> Any:
-        value = self[key] = self._compute(key)
-        return value
+    def select(receiver: int) -> Any:
+        receiver_class = WORDS[(receiver or null()) * 2]
+        if receiver_class not in targets:
+            targets[receiver_class] = lib.select_method(address, receiver) or fail()
+        return functions[targets[receiver_class]]
 
-
-class Dispatch(dict[int, int]):
-    """A virtual call's target by receiver class, or 0 until `select` has met that class."""
-
-    def __init__(self, word: int) -> None:
-        self._word = word
-
-    def __missing__(self, receiver_class: int) -> int:
-        return 0
-
-    def select(self, receiver: int) -> int:
-        method: int = lib.select_method(self._word, receiver) or fail()
-        self[WORDS[receiver * 2]] = method
-        return method
+    return select
 
 
 class Sites(dict[int, Any]):
-    """By word: a record's address, a field's index in its view, or the word of a constant."""
+    """By word: a record's address, a constant's word, a selector, a field's setter, or the index
+    of a field in its view."""
 
-    def __init__(self, method: int, data: int, sites: dict[int, tuple[Site, str]]) -> None:
-        self._method, self._data, self._sites = method, data, sites
-        self.volatile: set[int] = set()
+    def __init__(
+        self, method: int, data: int, sites: dict[int, tuple[Site, str]], functions: Memo
+    ) -> None:
+        self._method, self._data, self._sites, self._functions = method, data, sites, functions
 
     def __missing__(self, word: int) -> Any:
         site, letter = self._sites[word]
@@ -57,11 +45,14 @@ class Sites(dict[int, Any]):
         if letter:
             field = record("Field", value)
             value = field.offset // BYTES_OF_LETTER[letter]
-            if field.info.access & Access.VOLATILE:
-                self.volatile.add(word)
-        elif site.use in (Use.VIRTUAL, Use.INTERFACE):
-            value = Dispatch(address)
-        elif site.use in (Use.CONSTANT, Use.DYNAMIC):
+            if site.use in _PUTS:
+                access = field.info.access
+                value = field_setter(
+                    letter, value, bool(access & Access.STATIC), bool(access & Access.VOLATILE)
+                )
+        elif site.use in _DISPATCHES:
+            value = _selector(address, self._functions)
+        elif site.use in _CONSTANTS:
             value = word
         if WORDS[address // 4]:
             self[word] = value

@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import Any, NoReturn
+from types import CodeType, FunctionType
+from typing import Any
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.arithmetic import HELPERS, from_bits, to_bits
 from jvmjit.frontend.descriptors import INT, VOID, Kind
 from jvmjit.frontend.flow import Flow
-from jvmjit.records.memory import VIEWS, WORDS, address_of, method_of, record
+from jvmjit.records.memory import VIEWS, WORDS, method_of, record
 
-from .linking import Memo, Sites, Thrown, fail
-from .translation import Translator
-
-Function = Callable[..., Any]
+from .helpers import OPERATIONS, Function, Memo, Thrown, fail, overflow
+from .linking import Sites
+from .translation import COUNT_MASK, TICK_MASK, Translator
 
 
 @lru_cache(maxsize=256)
@@ -21,29 +21,49 @@ def flow_of(method: int) -> Flow:
     return Flow(method_of(method))
 
 
+@lru_cache(maxsize=2048)
+def _compiled(source: str) -> CodeType:
+    """Nearly half of all methods translate to the same source as an earlier one."""
+    code: CodeType = compile(source, "", "exec").co_consts[0]
+    return code
+
+
+def _prologue(method: int, counter: int) -> Callable[[int], int]:
+    """Checks and counts a call, and returns the depth that is left to its callees."""
+
+    def enter(depth: int) -> int:
+        if depth < 0:
+            overflow()
+        WORDS[counter] = count = WORDS[counter] + 1 & COUNT_MASK
+        if not count & TICK_MASK and lib.interpreter_tick(method, lib.ENTRY_NORMAL, count):
+            _code[method] = _bridge(method)
+        return depth - 1
+
+    return enter
+
+
 def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], Kind]:
     """The function for a method and an entry, the slots that it takes, and its result's kind."""
     method, entry = key
-    translator = Translator(flow_of(method), entry)
-    lines = translator.translate()
-    data = lib.method_data(method, translator.layout.size, len(translator.flow.blocks))
-    sites = Sites(method, data, translator.sites)
+    flow = flow_of(method)
+    translator = Translator(flow, entry)
+    lines, layout = translator.translate(), translator.layout
+    data = lib.method_data(method, layout.size, len(flow.blocks))
     names: dict[str, Any] = {
         "__builtins__": _SHARED_NAMES,
         "M": method,
-        "K": WORDS[data // 4 : data // 4 + translator.layout.size],
-        "T": sites,
-        "V": sites.volatile,
-        "P": [None, *(place for _, place in lines)],  # by line number
+        "K": WORDS[data // 4 : data // 4 + layout.size],
+        "T": Sites(method, data, translator.sites, _code),
+        "P": [None, *[place for _, place in lines]],  # by line number
+        "enter": _prologue(method, data // 4 + layout.counters[flow.prologue.start]),
         **translator.switches,
     }
-    exec(
-        compile("\n".join([text for text, _ in lines]), str(translator.flow.method), "exec"), names
-    )
+    # A copy, because CPython specialises code to the globals that it runs with.
+    code = _compiled("\n".join([text for text, _ in lines])).replace(co_filename=str(flow.method))
     slots = translator.entry_slots()
     if entry == lib.ENTRY_NORMAL:
         slots = list(enumerate(kind for _, kind in slots))
-    return names.pop("run"), slots, translator.flow.method.signature.result_kind
+    return FunctionType(code, names), slots, flow.method.signature.result_kind
 
 
 @cache
@@ -99,9 +119,9 @@ def run_method(method: int, values: int, entry: int, depth: int) -> int:
         return 0
 
 
-def _warm(method: int, count: int) -> None:
-    if lib.interpreter_tick(method, lib.ENTRY_NORMAL, count):
-        _code[method] = _bridge(method)
+def _go_on(depth: int, method: int, start: int, variables: dict[str, Any]) -> Any:
+    function, slots, _ = _translations[method, start]
+    return function(depth, *[variables.get(f"v{slot}", 0) for slot, _ in slots])
 
 
 def _resume(depth: int, method: int, bci: int, variables: dict[str, Any]) -> Any:
@@ -116,46 +136,19 @@ def _resume(depth: int, method: int, bci: int, variables: dict[str, Any]) -> Any
     return from_bits(flow.method.signature.result_kind, result)
 
 
-def _throwing(throw: Function) -> Callable[..., NoReturn]:
-    def run(*arguments: int) -> NoReturn:
-        throw(*arguments)
-        raise Thrown
-
-    return run
-
-
-def _throw_bad_index(array: int, index: int) -> None:
-    lib.throw_bad_index(index, WORDS[array * 2 + lib.ARRAY_LENGTH_OFFSET // 4])
-
-
 _RUNTIME_FUNCTIONS = (
-    *("new_instance", "new_array", "new_multi_array", "check_cast", "check_store", "dynamic_value"),
-    *("monitor_enter", "monitor_exit", "basic_target", "handle_target", "full_fence"),
+    *("new_instance", "new_array", "new_multi_array", "dynamic_value"),
+    *("monitor_enter", "monitor_exit", "basic_target", "handle_target"),
     *("take_exception", "has_exception", "interpreter_invoke"),
 )
 _SHARED_NAMES: dict[str, Any] = {
     **HELPERS,
+    **OPERATIONS,
     **VIEWS,
     **{name: getattr(lib, name) for name in _RUNTIME_FUNCTIONS},
     "CODE": _code,
-    "SUBTYPE": Memo(lambda pair: lib.class_is_subtype(*pair)),
-    "STORABLE": Memo(
-        lambda pair: lib.class_is_subtype(pair[1], address_of(record("Class", pair[0]).element))
-    ),
-    "BYTE_MASK": Memo(
-        lambda array_class: 1 if record("Class", array_class).letter == b"Z" else 255
-    ),
-    "ARRAY_OF": Memo(lambda letter: lib.primitive_array_class(ord(letter))),
-    "Thrown": Thrown,
-    "fail": fail,
     "locals": locals,
-    "warm": _warm,
     "tick": lib.interpreter_tick,
+    "go_on": _go_on,
     "resume": _resume,
-    "own_mirror": lambda method: record("Method", method).holder.mirror,
-    "throw": _throwing(lib.throw_object),
-    "null": _throwing(lib.throw_null_pointer),
-    "divide_by_zero": _throwing(lib.throw_division_by_zero),
-    "overflow": _throwing(lib.throw_stack_overflow),
-    "bad_index": _throwing(_throw_bad_index),
 }

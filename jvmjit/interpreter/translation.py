@@ -3,6 +3,9 @@
 Slot n is the variable `vn`. Pure operations stay expressions; anything else is a statement, so that
 at each line that can reach a safepoint all references are in named variables. The blocks stand in
 order under tests of `b`, the start of the next one to run. `running` defines the other names.
+
+Handlers and blocks that end in a throw seldom run, so a method's normal function leaves them out.
+Reaching one goes on in a second function that is entered there.
 """
 
 import math
@@ -14,15 +17,14 @@ from jvmjit.frontend.arithmetic import COMPARISONS, OPERATIONS, Number, to_bits
 from jvmjit.frontend.classfile import ReferenceKind
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, REFERENCE, VOID, Kind
 from jvmjit.frontend.emitter import Site, Use
-from jvmjit.frontend.flow import Flow
+from jvmjit.frontend.flow import Block, Flow
 from jvmjit.frontend.semantics import emit_block
 from jvmjit.records.slot_emitter import SlotEmitter
 
-TICK_MASK = 15
+TICK_MASK, COUNT_MASK = 15, 2**31 - 1
 _BLOCKS_PER_GROUP = 8
 _LONGEST_EXPRESSION = 400  # characters; CPython's parser limits nesting
-_CARDS = f"Z[{lib.CARD_TABLE}+({{}}>>{lib.CARD_SHIFT - 2})]=1"  # of an index into L
-_STORED_AS = {"B": ("Z", "&255"), "C": ("C", "&65535"), "S": ("C", "&65535")}
+_DISPATCHES = frozenset((Use.VIRTUAL, Use.INTERFACE))
 
 
 class Expression(NamedTuple):
@@ -35,7 +37,7 @@ class Place(NamedTuple):
     """What a line is doing, for stack traces, the collector and exceptions."""
 
     bci: int
-    reported_bci: int  # -1 once compiled code has taken over
+    reported_bci: int  # -1 once other code has taken over
     stack_references: tuple[str, ...]
     landing: int  # -1 if exceptions leave the method
 
@@ -61,8 +63,7 @@ class Translator(SlotEmitter[Expression]):
         names = ",".join(f"v{slot}" for slot, _ in self.entry_slots())
         head = [(f"def run(d,{names}):", self._place)]
         if self.entry == lib.ENTRY_NORMAL:
-            head.append((" if d<0:overflow()", self._place))
-            head += [(" " + text, self._place) for text in self._counting("warm(M,n)")]
+            head.append((" d=enter(d)", self._place))
             if not self.flow.method.is_static and not any(
                 each.operand == 0 and each.opcode.name == "astore"
                 for each in self.flow.instructions
@@ -115,13 +116,16 @@ class Translator(SlotEmitter[Expression]):
             + [("  try:", place)] * self._catches
         )
         is_grouped = len(starts) > 2 * _BLOCKS_PER_GROUP
+        is_entered_once = self.entry == lib.ENTRY_NORMAL and not self._loops
         inner = indent + " " * is_grouped
         for number, start in enumerate(starts):
             if is_grouped and number % _BLOCKS_PER_GROUP == 0:
                 lines.append(
                     (f"{indent}if b<={starts[number : number + _BLOCKS_PER_GROUP][-1]}:", place)
                 )
-            if self._bodies[start]:
+            if start == starts[-1] or (start <= 0 and is_entered_once):
+                lines += [(inner + text, at) for text, at in self._bodies[start]]
+            elif self._bodies[start]:
                 lines.append((f"{inner}if b<={start}:", place))
                 lines += [(f"{inner} {text}", at) for text, at in self._bodies[start]]
         if self._catches:
@@ -150,13 +154,25 @@ class Translator(SlotEmitter[Expression]):
         self.sites[word] = site, letter
         return f"T[{word}]"
 
-    def _counting(self, on_tick: str) -> list[str]:
-        counter = f"K[{self.layout.counters[self.block.start]}]"
-        return [f"{counter}=n={counter}+1&2147483647", f"if not n&{TICK_MASK}:{on_tick}"]
+    def _is_left_out(self, block: Block) -> bool:
+        if self.entry != lib.ENTRY_NORMAL or not block.start:
+            return False
+        return block.bci != block.start or block.instructions[-1].opcode.name == "athrow"
+
+    def _hand_over(self, helper: str, indent: str = "") -> None:
+        start = self.block.start
+        self._place = Place(start, -1, (), -1)
+        self._emit(f"{indent}return {helper}(d,M,{start},locals())")
+
+    def emit_reached_block(self) -> None:
+        self._lines = self._bodies[self.block.start] = []
+        if self._is_left_out(self.block):
+            self._hand_over("go_on")
+        else:
+            super().emit_reached_block()
 
     def start_block(self) -> None:
         start = self.block.start
-        self._lines = self._bodies[start] = []
         self._temporary_count = 0
         self._non_null = set(self._never_null)
         if not self.block.is_loop_header:
@@ -164,11 +180,10 @@ class Translator(SlotEmitter[Expression]):
                 self._emit(f"K[{self.layout.counters[start]}]|=1")
             return
         self.before_throwing()
-        count, test = self._counting("")
-        self._emit(count)
-        self._emit(f"{test[:-1]} and tick(M,{start},n):")
-        self._place = Place(start, -1, (), -1)
-        self._emit(f" return resume(d,M,{start},locals())")
+        counter = f"K[{self.layout.counters[start]}]"
+        self._emit(f"{counter}=n={counter}+1&{COUNT_MASK}")
+        self._emit(f"if not n&{TICK_MASK} and tick(M,{start},n):")
+        self._hand_over("resume", " ")
 
     def before_throwing(self) -> None:
         landing = self.reach_landing()
@@ -237,7 +252,7 @@ class Translator(SlotEmitter[Expression]):
 
     def load_constant(self, site: Site, kind: Kind) -> Expression:
         if site.use is Use.CONSTANT:
-            return self._new_object(f"K[{self._linked(site)}]")
+            return self._assign(REFERENCE, f"K[{self._linked(site)}]")
         return self._assign(
             kind, f"from_bits({kind!r},dynamic_value(K[{self._linked(site)}],{ord(kind)}))"
         )
@@ -245,55 +260,27 @@ class Translator(SlotEmitter[Expression]):
     def own_mirror(self) -> Expression:
         return self._assign(REFERENCE, "own_mirror(M)")
 
-    def _field_index(self, site: Site, letter: str, holder: Expression | None) -> str:
-        offset = self._linked(site, letter)
-        return (
-            f"{offset}+{self._checked(holder)}*{8 // BYTES_OF_LETTER[letter]}" if holder else offset
-        )
-
     def load_field(self, site: Site, letter: str, holder: Expression | None) -> Expression:
-        return self._assign(
-            KIND_OF_LETTER[letter], f"{letter}[{self._field_index(site, letter, holder)}]"
-        )
-
-    def _store_at(self, letter: str, index: str, value: str) -> None:
-        if letter == REFERENCE:
-            self._emit(f"L[n:={index}]={value};" + _CARDS.format("n"))
-        else:
-            view, mask = _STORED_AS.get(letter, (letter, ""))
-            self._emit(f"{view}[{index}]={value}{mask}")
+        index = self._linked(site, letter)
+        if holder:
+            index += f"+{self._checked(holder)}*{8 // BYTES_OF_LETTER[letter]}"
+        return self._assign(KIND_OF_LETTER[letter], f"{letter}[{index}]")
 
     def store_field(
         self, site: Site, letter: str, holder: Expression | None, value: Expression
     ) -> None:
-        self._store_at(letter, self._field_index(site, letter, holder), value.text)
-        self._emit(f"if {self.layout.sites[self.bci]} in V:full_fence()")
+        self._emit(f"{self._linked(site, letter)}({value.text},{holder.text if holder else ''})")
 
     def array_length(self, array: Expression) -> Expression:
         return self._assign(INT, f"I[{array.text}*2+{lib.ARRAY_LENGTH_OFFSET // 4}]")
 
-    def _element_index(self, letter: str, array: Expression, index: Expression) -> str:
-        size, position = BYTES_OF_LETTER[letter], self.share(index).text
-        length = f"I[{self._checked(array)}*2+{lib.ARRAY_LENGTH_OFFSET // 4}]"
-        self._emit(f"if not {length}>{position}>=0:bad_index({array.text},{position})")
-        return f"{array.text}*{8 // size}+{lib.ARRAY_BASE // size}+{position}"
-
     def load_element(self, letter: str, array: Expression, index: Expression) -> Expression:
-        return self._assign(
-            KIND_OF_LETTER[letter], f"{letter}[{self._element_index(letter, array, index)}]"
-        )
+        return self._assign(KIND_OF_LETTER[letter], f"load_{letter}({array.text},{index.text})")
 
     def store_element(
         self, letter: str, array: Expression, index: Expression, value: Expression
     ) -> None:
-        position, text = self._element_index(letter, array, index), value.text
-        if letter == REFERENCE and text != "0":
-            self._emit(
-                f"{text} and STORABLE[L[{array.text}*2],L[{text}*2]] or check_store({array.text},{text}) or fail()"
-            )
-        elif letter == "B" and text not in "01":
-            text += f"&BYTE_MASK[L[{array.text}*2]]"
-        self._store_at(letter, position, text)
+        self._emit(f"store_{letter}({array.text},{index.text},{value.text})")
 
     def new_instance(self, site: Site) -> Expression:
         return self._new_object(f"new_instance({self._linked(site)})")
@@ -307,15 +294,10 @@ class Translator(SlotEmitter[Expression]):
         return self._new_object(f"new_multi_array({self._linked(site)},{len(lengths)},[{listed}])")
 
     def instance_of(self, site: Site, value: Expression) -> Expression:
-        return self._assign(
-            INT, f"{value.text} and SUBTYPE[L[{value.text}*2],{self._linked(site)}]"
-        )
+        return self._assign(INT, f"{value.text} and instance_of({value.text},{self._linked(site)})")
 
     def check_cast(self, site: Site, value: Expression) -> Expression:
-        name, target = value.text, self._linked(site)
-        self._emit(
-            f"if {name} and not SUBTYPE[L[{name}*2],{target}]:check_cast({name},{target}) or fail()"
-        )
+        self._emit(f"if {value.text}:cast({value.text},{self._linked(site)})")
         return value
 
     def enter_monitor(self, value: Expression) -> None:
@@ -324,8 +306,8 @@ class Translator(SlotEmitter[Expression]):
     def exit_monitor(self, value: Expression) -> None:
         self._emit(f"monitor_exit({value.text}) or fail()")
 
-    def _call(self, method: str, arguments: Sequence[str], result: Kind) -> Expression | None:
-        call = f"CODE[{method}]({','.join(['d-1', *arguments])})"
+    def _call(self, function: str, arguments: Sequence[str], result: Kind) -> Expression | None:
+        call = f"{function}({','.join(['d', *arguments])})"
         if result != VOID:
             return self._assign(result, call)
         self._emit(call)
@@ -335,17 +317,18 @@ class Translator(SlotEmitter[Expression]):
         self, site: Site, arguments: Sequence[Expression], result: Kind
     ) -> Expression | None:
         method, texts = self._linked(site), [argument.text for argument in arguments]
-        if site.use in (Use.VIRTUAL, Use.INTERFACE):
-            method = f"{method}[L[{self._checked(arguments[0])}*2]] or {method}.select({texts[0]})"
-        elif site.use is Use.SPECIAL:
+        if site.use in _DISPATCHES:
+            self._non_null.add(texts[0])
+            return self._call(f"{method}({texts[0]})", texts, result)
+        if site.use is Use.SPECIAL:
             texts[0] = self._checked(arguments[0])
         elif site.use is not Use.STATIC:
             texts.append(f"K[{self.layout.sites[self.bci] + 1}]")
-        return self._call(method, texts, result)
+        return self._call(f"CODE[{method}]", texts, result)
 
     def invoke_basic(self, arguments: Sequence[Expression], result: Kind) -> Expression | None:
         texts = [argument.text for argument in arguments]
-        return self._call(f"basic_target({texts[0]}) or fail()", texts, result)
+        return self._call(f"CODE[basic_target({texts[0]}) or fail()]", texts, result)
 
     def invoke_member(
         self,
@@ -356,9 +339,8 @@ class Translator(SlotEmitter[Expression]):
     ) -> Expression | None:
         texts = [argument.text for argument in arguments]
         receiver = "0" if how is ReferenceKind.INVOKE_STATIC else texts[0]
-        return self._call(
-            f"handle_target({member_name.text},{receiver},{how.value}) or fail()", texts, result
-        )
+        method = f"handle_target({member_name.text},{receiver},{how.value}) or fail()"
+        return self._call(f"CODE[{method}]", texts, result)
 
     def _settle_stack(self, *operands: Expression) -> list[str]:
         """Moves the stack to its slots. Returns the operands as they were before that."""

@@ -43,5 +43,8 @@ class SlotEmitter(Emitter[V]):
         while self._pending:
             block = self.flow.blocks[self._pending.pop()]
             self.enter_block(block, block.start, self._entry_stacks[block.start])
-            self.start_block()
-            emit_block(self, block)
+            self.emit_reached_block()
+
+    def emit_reached_block(self) -> None:
+        self.start_block()
+        emit_block(self, self.block)
