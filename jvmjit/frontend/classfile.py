@@ -105,6 +105,7 @@ class ConstantPool:
         self.tags = tags
         self.entries = entries
         self._texts: dict[int, str] = {}
+        self._names_and_types: dict[int, tuple[str, str]] = {}
 
     def __len__(self) -> int:
         return len(self.tags)
@@ -127,8 +128,10 @@ class ConstantPool:
         return self.text(self.entry(index, Tag.CLASS)[0])
 
     def name_and_type(self, index: int) -> tuple[str, str]:
-        name, descriptor = self.entry(index, Tag.NAME_AND_TYPE)
-        return self.text(name), self.text(descriptor)
+        if index not in self._names_and_types:
+            name, descriptor = self.entry(index, Tag.NAME_AND_TYPE)
+            self._names_and_types[index] = self.text(name), self.text(descriptor)
+        return self._names_and_types[index]
 
     def member(self, index: int) -> MemberRef:
         owner, name_and_type = self.entry(index, Tag.FIELD, Tag.METHOD, Tag.INTERFACE_METHOD)

@@ -101,13 +101,14 @@ class Flow:
             block.successors = (
                 self.ret_targets(last) if last.opcode.name == "ret" else jump_targets(last)
             )
-            covering = tuple(h for h in handlers if h.start <= block.start < h.end)
-            for target in *block.successors, *(handler.target for handler in covering):
+            covering = tuple([h for h in handlers if h.start <= block.start < h.end])
+            for target in block.successors + [handler.target for handler in covering]:
                 if target <= block.start:
                     self.blocks[target].is_loop_header = True
             if block.falls_through:
                 block.successors.append(last.end)
-            block.landing = self._landing(covering)
+            if covering or self.is_synchronized:
+                block.landing = self._landing(covering)
 
     def _add_block(
         self,

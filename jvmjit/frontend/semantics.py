@@ -316,7 +316,7 @@ def _catch(e: AnyEmitter, instruction: Instruction) -> None:
     if site := site_of(e.flow.pool, instruction):
         e.before_throwing()
         matches = e.instance_of(site, e.stack[-1])
-        e.branch("ne", matches, e.constant(INT, 0), target, landing and landing.start)
+        e.branch("ne", matches, e.constant(INT, 0), target, landing.start if landing else None)
     else:
         e.jump(target)
 

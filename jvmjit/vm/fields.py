@@ -1,4 +1,4 @@
-"""Lays out a class's fields: the instance's after the superclass's, and the statics in the mirror."""
+"""Lays out a class's fields: the instance's after the superclass's, and statics in the mirror."""
 
 from dataclasses import dataclass
 

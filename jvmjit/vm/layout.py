@@ -14,7 +14,7 @@ from jvmjit.frontend.classfile import Access, ClassFile, Method
 from jvmjit.frontend.errors import IncompatibleClassChangeError
 from jvmjit.records.tables import TableWriter
 
-from .fields import lay_out_fields
+from .fields import FieldLayout, lay_out_fields
 
 _KINDS = {
     "java/lang/Class": lib.CLASS_MIRROR,
@@ -45,7 +45,8 @@ class Layout:
         is_boot: bool,
     ) -> None:
         self.classfile = classfile
-        self.fields = lay_out_fields(classfile, superclass and superclass.fields, is_boot)
+        inherited = superclass.fields if superclass else None
+        self.fields: FieldLayout = lay_out_fields(classfile, inherited, is_boot)
         self.kind: int = superclass.kind if superclass else lib.CLASS_INSTANCE
         if is_boot:
             self.kind = _KINDS.get(classfile.name, self.kind)
