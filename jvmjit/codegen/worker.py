@@ -3,8 +3,10 @@
 import contextlib
 import gc
 import os
+import select
 import socket
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Sequence
@@ -126,7 +128,16 @@ def _log(batch: Sequence[Request], seconds: float) -> None:
         )
 
 
+def _end_with_the_vm() -> None:
+    """A compilation that takes long, or for ever, must not outlive the program."""
+    hang_up = select.poll()
+    hang_up.register(lib.WORKER_SOCKET, select.POLLHUP)
+    hang_up.poll()
+    os._exit(0)
+
+
 def main() -> None:
+    threading.Thread(target=_end_with_the_vm, daemon=True).start()
     gc.set_threshold(100_000, 20, 100)
     sys.setrecursionlimit(20_000)
     lib.arena_attach(lib.WORKER_ARENA)

@@ -58,9 +58,9 @@ class _Simplifier:
         for successor in block.successors:
             if successor is not kept:
                 successor.remove_predecessor(block)
+                self.has_cut_edges = True
         block.successors = [kept] if kept else []
         block.add(Node("jump" if kept else "unreachable", VOID))
-        self.has_cut_edges = True
 
     def _end(self, block: Block, end: Node) -> None:
         truth = self._truth(end.args[0], block)[0] if end.op == "branch" else None
