@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import select
+import signal
 import socket
 import sys
 import threading
@@ -29,6 +30,7 @@ from .optimized import Lowering
 from .scheduling import Queue, Request
 
 _IDLE_SECONDS = 0.05
+_LONGEST_COMPILATION = 30  # seconds
 _MAX_RECOMPILATIONS = 12
 
 
@@ -108,10 +110,12 @@ class Worker:
             if not batch:
                 continue
             start = time.perf_counter()
+            signal.alarm(_LONGEST_COMPILATION)  # ends the process, and the VM starts another
             for request in batch:
                 request.code.state = lib.CODE_COMPILING
             for request, table in zip(batch, self._compile(batch), strict=True):
                 self._send(address_of(request.code), table)
+            signal.alarm(0)
             _log(batch, time.perf_counter() - start)
 
 

@@ -54,8 +54,9 @@ class FlowParser(Emitter[Node]):
 
     def parse(self, values: dict[int, Node], depth: int = 0) -> None:
         self._edges[self._order.entry] = [Edge(self.b.path, values, depth)]
-        for self._visit in self._order.visits:
-            if self._visit in self._edges:
+        for visit in self._order.visits:
+            if visit in self._edges:
+                self._visit = visit
                 with contextlib.suppress(DeadEnd):
                     self._enter_block()
                     emit_block(self, self.block)

@@ -55,11 +55,11 @@ class _Simplifier:
         return None, condition
 
     def _keep_only(self, block: Block, kept: Block | None) -> None:
+        self.has_cut_edges |= bool(block.successors)
         for successor in block.successors:
             if successor is not kept:
                 successor.remove_predecessor(block)
-                self.has_cut_edges = True
-        block.successors = [kept] if kept else []
+                block.successors = [kept] if kept else []
         block.add(Node("jump" if kept else "unreachable", VOID))
 
     def _end(self, block: Block, end: Node) -> None:
