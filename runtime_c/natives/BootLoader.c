@@ -9,8 +9,10 @@ NATIVE(setBootLoaderUnnamedModule0) {
     return NO_VALUE;
 }
 
-static bool is_system_package(const Package *package) {
-    return package && package->has_classes && package->name[0];
+/* Null for one that was not read from anywhere, such as a proxy's. The JDK defines that itself. */
+static const char *system_package_location(const Package *package) {
+    if (!package || !package->has_classes || !package->name[0]) return NULL;
+    return package->module->name ? package->module->location : package->boot_entry;
 }
 
 static Vector system_package_names(void) {
@@ -18,7 +20,7 @@ static Vector system_package_names(void) {
     pthread_mutex_lock(&metadata_lock);
     for (uint32_t i = 0; i < boot_loader.packages.capacity; i++) {
         const Package *package = boot_loader.packages.entries[i].value;
-        if (is_system_package(package)) vector_push(&names, (uintptr_t)package->name);
+        if (system_package_location(package)) vector_push(&names, (uintptr_t)package->name);
     }
     pthread_mutex_unlock(&metadata_lock);
     return names;
@@ -35,8 +37,5 @@ NATIVE(getSystemPackageNames) {
 
 NATIVE(getSystemPackageLocation) {
     SCOPED_TEXT name = internal_package_name(arguments[0].ref);
-    const Package *package = find_package(&boot_loader, name);
-    if (!is_system_package(package)) return NO_VALUE;
-    const Module *module = package->module;
-    return ref_value(new_string(module->name ? module->location : package->boot_entry));
+    return ref_value(new_string(system_package_location(find_package(&boot_loader, name))));
 }
