@@ -8,9 +8,16 @@
 
 #define THROWABLE "java/lang/Throwable"
 
+enum { WIPED_STACK_SIZE = 64 << 10 };
+
+Class *out_of_memory_class;
 static Ref spare_out_of_memory; /* for when not even an error fits */
 
-void throw_object(Ref exception) { self->state.exception = exception; }
+void throw_object(Ref exception) {
+    self->state.exception = exception;
+    forget_unwound_frames(exception);
+}
+
 uint32_t has_exception(void) { return self->state.exception != 0; }
 
 Ref take_exception(void) {
@@ -93,18 +100,24 @@ void throw_out_of_memory(const char *message) {
     if (!self->is_out_of_memory) {
         self->is_out_of_memory = true;
         take_exception();
-        error = new_error(class_of(spare_out_of_memory), message);
+        error = new_error(out_of_memory_class, message);
         self->is_out_of_memory = false;
     }
     throw_object(error ? error : spare_out_of_memory);
 }
 
+__attribute__((noinline)) void wipe_dead_stack(void) {
+    uintptr_t room = (uintptr_t)__builtin_frame_address(0) - self->stack_end;
+    char dead[MIN(room / 2, WIPED_STACK_SIZE)];
+    explicit_bzero(dead, sizeof dead);
+}
+
 void prepare_exceptions(void) {
-    Class *out_of_memory = BOOT_CLASS("java/lang/OutOfMemoryError");
-    initialize_class(out_of_memory);
+    out_of_memory_class = BOOT_CLASS("java/lang/OutOfMemoryError");
+    initialize_class(out_of_memory_class);
     initialize_class(BOOT_CLASS("java/lang/StackOverflowError"));
     add_root(&spare_out_of_memory);
-    Ref spare = new_error(out_of_memory, "Java heap space");
+    Ref spare = new_error(out_of_memory_class, "Java heap space");
     /* Nulls make a throwable immutable, as one that is shared must be. */
     SET_REF_FIELD(spare, THROWABLE, "cause", 0);
     SET_REF_FIELD(spare, THROWABLE, "suppressedExceptions", 0);

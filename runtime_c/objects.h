@@ -96,3 +96,11 @@ bool exception_is(const char *class_name); /* whether the pending one is an inst
 void prepare_exceptions(void);
 void fill_in_stack_trace(Ref throwable); /* never throws */
 void print_backtrace(FILE *file, Ref throwable);
+
+/* For where an exception arrives. The frames that an OutOfMemoryError has unwound point to what
+ * filled the heap, and would pin it through the unused words of later frames. */
+extern Class *out_of_memory_class;
+void wipe_dead_stack(void);
+static inline void forget_unwound_frames(Ref exception) {
+    if (UNLIKELY(exception && class_of(exception) == out_of_memory_class)) wipe_dead_stack();
+}

@@ -62,6 +62,7 @@ Ref new_instance_at(uint64_t site) {
 
 /* Negative after throwing. */
 int32_t instance_of_at(uint64_t site, Ref object) {
+    forget_unwound_frames(object); /* a handler tests what it caught */
     if (!object) return false;
     Class *type = RECORD(Class, linked_at(site));
     return type ? is_subtype(class_of(object), type) : -1;
