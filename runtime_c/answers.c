@@ -1,18 +1,31 @@
 /* Questions for Python, each asked at most once. */
-#include "calls.h"
+#include "jit/jit.h"
 
-typedef struct {
-    Key key;
-    const Answer *answer;
-} Answered;
+/* Under the metadata lock. */
+static Map answers;
+static Answered **last_answer = &journal->answers;
 
-static Map answers; /* under the metadata lock */
+static const Answer *remember(Key key, const Answer *answer, bool is_new) {
+    Answered *entry = arena_allocate(sizeof *entry);
+    *entry = (Answered){key, answer, NULL};
+    pthread_mutex_lock(&metadata_lock);
+    map_put(&answers, &entry->key, sizeof key, entry);
+    if (is_new) {
+        STORE_RELEASE(*last_answer, entry);
+        last_answer = &entry->next;
+    }
+    pthread_mutex_unlock(&metadata_lock);
+    return answer;
+}
 
 const Answer *find_answer(Key key) {
     pthread_mutex_lock(&metadata_lock);
     const Answered *found = map_get(&answers, &key, sizeof key);
     pthread_mutex_unlock(&metadata_lock);
-    return found ? found->answer : NULL;
+    if (found) return found->answer;
+    const Answer *answer = cache_load(key, arena_allocate, NULL);
+    statistics.cached_answers += answer != NULL;
+    return answer ? remember(key, answer, false) : NULL;
 }
 
 const Answer *ask(Key key, PythonRequest request) {
@@ -20,12 +33,7 @@ const Answer *ask(Key key, PythonRequest request) {
     if (answer) return answer;
     OUTSIDE_JAVA(answer = (const Answer *)enter_python(&request));
     statistics.python_answers++;
-    Answered *entry = arena_allocate(sizeof *entry);
-    *entry = (Answered){key, answer};
-    pthread_mutex_lock(&metadata_lock);
-    map_put(&answers, &entry->key, sizeof key, entry);
-    pthread_mutex_unlock(&metadata_lock);
-    return answer;
+    return remember(key, answer, true);
 }
 
 bool answer_is_good(const Answer *answer) {

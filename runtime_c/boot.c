@@ -16,18 +16,20 @@ static void print_statistics(void) {
     fprintf(stderr,
             "jvmjit: %.3f s, %lu classes, %lu threads\n"
             "  Python entries: %lu (%lu for tables)\n"
+            "  from the cache: %lu tables, %lu pieces of code\n"
             "  baseline code:  %lu installed, %lu requested\n"
             "  optimised code: %lu installed, %lu requested, %lu rejected, %lu traps\n"
             "  collections:    %lu young in %.1f ms, %lu full in %.1f ms\n",
             (monotonic_nanos() - s->start_nanos) / 1e9, s->classes_loaded, s->threads_started,
-            s->python_entries, s->python_answers, s->installed[TIER_BASELINE],
-            s->requested[TIER_BASELINE], s->installed[TIER_OPTIMIZED], s->requested[TIER_OPTIMIZED],
-            s->rejected, s->traps, s->collections[0], s->collection_nanos[0] / 1e6,
-            s->collections[1], s->collection_nanos[1] / 1e6);
+            s->python_entries, s->python_answers, s->cached_answers, s->cached_code,
+            s->installed[TIER_BASELINE], s->requested[TIER_BASELINE], s->installed[TIER_OPTIMIZED],
+            s->requested[TIER_OPTIMIZED], s->rejected, s->traps, s->collections[0],
+            s->collection_nanos[0] / 1e6, s->collections[1], s->collection_nanos[1] / 1e6);
 }
 
 /* Python is never finalised: daemon threads may still be in it. */
 void vm_exit(int status) {
+    hand_over_to_worker();
     if (options.stats) print_statistics();
     exit(status);
 }
@@ -67,7 +69,9 @@ static void describe_machine(void) {
 }
 
 static void boot_jdk(void) {
-    open_boot_sources();
+    journal->java_home = arena_text(options.java_home, strlen(options.java_home));
+    open_module_image();
+    cache_start();
     load_first_classes();
     prepare_strings();
     enable_collection();

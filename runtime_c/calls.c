@@ -101,7 +101,11 @@ static void throw_selection_error(const Method *method, Ref receiver) {
                   name, text);
 }
 
-Result run_method(Method *method, Value *arguments) {
+Result run_method(Method *method, const Value *passed) {
+    /* They are passed in the caller's frame, which the collector does not scan if it is baseline.
+     */
+    Value arguments[method->info->argument_count + 1];
+    for (size_t i = 0; i < method->info->argument_count; i++) arguments[i] = passed[i];
     bind_method(method);
     Value result = NO_VALUE;
     switch (method->binding) {

@@ -14,7 +14,7 @@ Ref construct(Method *constructor, const Value *arguments);
 
 void throw_not_implemented(Ref receiver, uint32_t interface);
 
-Result run_method(Method *method, Value *arguments);
+Result run_method(Method *method, const Value *arguments);
 
 /* Decides how a method without compiled code runs. */
 void bind_method(Method *method);
@@ -75,6 +75,5 @@ int32_t machine_processors(void);
 bool machine_is_container(void);
 
 /* The boot loader's sources. `read_boot_class` returns null without throwing if it finds none. */
-void open_boot_sources(void);
 Class *read_boot_class(const char *name);
 void *open_jdk_library(const char *name); /* "java", "zip" */

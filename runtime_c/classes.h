@@ -184,8 +184,8 @@ typedef struct {
     Class *host;      /* the lookup class, if any */
     Class *nest_host; /* of a hidden nestmate: a class of the nest */
     bool is_hidden, is_strong, has_vm_annotations, is_generated;
-    const Key *key; /* stands for the bytes, which `read` then supplies on demand */
-    const uint8_t *(*read)(const void *definition, size_t *length);
+    bool is_found;           /* by the boot loader, which may race with itself */
+    uint64_t image_location; /* in place of the bytes, for a class of the module image */
 } Definition;
 
 Class *define_class(const Definition *definition);

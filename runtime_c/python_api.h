@@ -35,7 +35,7 @@ void vm_run(const Options *options);
 
 typedef enum {
     ASK_CLASS,        /* bytes, length, DefineFlags: a ClassTable */
-    ASK_LAYOUT,       /* ClassTable, direct supertypes, Package, is boot: a LayoutTable */
+    ASK_LAYOUT,       /* a draft Class, its direct supertypes: a LayoutTable */
     ASK_VERIFICATION, /* Class: a VerificationTable */
     ASK_DETAILS,      /* Class: a DetailsTable */
     ASK_CALL_SITE,    /* Class, pool index: a BytesTable with the class that links it, or empty */
@@ -65,6 +65,19 @@ void *malloc(size_t size);
 
 /* Maps the arena of a running VM, for the compile worker. */
 void arena_attach(int file);
+
+/* Opens the journal's module image. False if it has changed since. */
+uint32_t open_module_image(void);
+void read_class_file(const Class *type, char *buffer);
+
+/* Opens the cache's current files, in place of any earlier ones. */
+void cache_open(const char *folder);
+uint32_t cache_size_of(Key key);                           /* 0 if there is no such entry */
+uint32_t cache_read(Key key, void *buffer, uint32_t size); /* false if it is damaged */
+uint64_t cache_checksum(Key key, const void *bytes, size_t size);
+CacheSlot *cache_slot(CacheIndex *index, uint64_t tag); /* the tag's, or an empty one, or null */
+Key code_key(const Method *method, uint32_t tier, uint32_t entry);
+Key key_of_bytes(const void *bytes, size_t length, Key seed);
 
 /* The runtime functions that compiled code may call, by number; null past the last. */
 const char *runtime_function_name(uint32_t number);

@@ -32,6 +32,7 @@ enum {
 
     WORKER_SOCKET = 3, /* its file descriptors */
     WORKER_ARENA = 4,
+    WORKER_LOCK = 5, /* shared while there is work left after the program has ended */
 };
 
 /* An object's address shifted right by REFERENCE_SHIFT. */
@@ -168,6 +169,9 @@ struct Class {
     const ClassTable *table; /* null for arrays and primitives, like `layout` */
     const LayoutTable *layout;
     const DetailsTable *details;
+    uint64_t source; /* where the class file is: in the arena, or else in the module image */
+    uint32_t source_size;
+    uint32_t is_in_image;
     Class *super;
     Class **interfaces;
     Class **supertypes;
@@ -190,6 +194,8 @@ struct Class {
 };
 
 typedef enum {
+    CODE_CACHED, /* from an earlier run, and what it assumes does not hold yet */
+    CODE_INSTALLING,
     CODE_REQUESTED,
     CODE_COMPILING, /* the one thing that the worker writes to the arena */
     CODE_INSTALLED,
@@ -207,9 +213,12 @@ struct Code {
     uint32_t saved_registers;
     uint32_t trap_count;
     uint32_t size;
-    uint32_t requested_at; /* by the journal's clock */
-    uint32_t state;        /* CodeState; stored with release */
-    Code *next_request;    /* in the journal; stored with release */
+    uint32_t blocker;       /* the step that last kept it from being installed */
+    uint32_t unready_count; /* of its groups of facts */
+    uint32_t idle_traps;    /* for facts that are still not true */
+    uint32_t requested_at;  /* by the journal's clock */
+    uint32_t state;         /* CodeState; stored with release */
+    Code *next_request;     /* in the journal; stored with release */
 };
 
 /* Copies of constant objects, for the compiler. In a copy a reference is 0, NOT_COPIED or the
@@ -234,12 +243,22 @@ typedef struct {
     uint32_t size;
 } WorkerMessage;
 
+/* A table that Python wrote in this run. */
+typedef struct Answered {
+    Key key;
+    const Answer *answer;
+    struct Answered *next; /* stored with release */
+} Answered;
+
 /* At ARENA_START. */
 typedef struct {
-    Class *classes;       /* newest first; stored with release */
-    Class *primitives[9]; /* in the order of "ZBCSIJFDV" */
-    Code *requests;       /* oldest first */
-    Constants *constants;
+    Class *classes;                       /* newest first; stored with release */
+    Class *primitives[9];                 /* in the order of "ZBCSIJFDV" */
+    Code *requests;                       /* oldest first */
+    Answered *answers;                    /* oldest first */
+    const char *java_home, *cache_folder; /* the latter is this build's, or null */
+    Key image_key, program_key;
+    Constants *constants, *last_constants;
     uint32_t constants_version;    /* raised, with release, when a copy is complete */
     uint32_t clock;                /* counts definitions and links; racy */
     uint32_t blocked_thread_count; /* on monitors; atomic */

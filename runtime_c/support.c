@@ -49,7 +49,10 @@ int64_t monotonic_nanos(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+enum { ARENA_STEP = 128 << 10, POPULATE_FOR_WRITING = 23 };
+
 int arena_file;
+static uintptr_t arena_end = ARENA_END;                                   /* atomic */
 static uintptr_t arena_top = ARENA_START + ALIGN_UP(sizeof(Journal), 64); /* atomic */
 
 void arena_attach(int file) {
@@ -65,12 +68,28 @@ void arena_create(void) {
     arena_attach(arena_file);
 }
 
+static void check_arena(void) {
+    if (arena_top > arena_end)
+        fatal("the %d MB for class records are used up", (ARENA_END - ARENA_START) >> 20);
+}
+
 void *arena_allocate(size_t size) {
     size = ALIGN_UP(size, 8);
-    uintptr_t start = __atomic_fetch_add(&arena_top, size, __ATOMIC_RELAXED);
-    if (start + size > ARENA_END)
-        fatal("the %d MB for class records are used up", (ARENA_END - ARENA_START) >> 20);
+    uintptr_t start = __atomic_fetch_add(&arena_top, size, __ATOMIC_SEQ_CST);
+    check_arena();
+    /* One call is cheaper than a fault for each page. */
+    uintptr_t next = ALIGN_UP(start, ARENA_STEP);
+    if (start + size > next && size < ARENA_STEP)
+        madvise((void *)next, ARENA_STEP, POPULATE_FOR_WRITING);
     return (void *)start;
+}
+
+uint64_t arena_stow(const void *bytes, size_t size) {
+    uintptr_t start = __atomic_sub_fetch(&arena_end, size, __ATOMIC_SEQ_CST);
+    check_arena();
+    if (pwrite(arena_file, bytes, size, start - ARENA_START) != (ssize_t)size)
+        memcpy((void *)start, bytes, size);
+    return start;
 }
 
 char *arena_text(const char *text, size_t length) {

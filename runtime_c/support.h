@@ -55,9 +55,10 @@ int64_t monotonic_nanos(void);
 
 void arena_create(void);
 char *arena_text(const char *text, size_t length);
+/* Keeps bytes that this process is unlikely to read, without mapping their pages. */
+uint64_t arena_stow(const void *bytes, size_t size);
 extern int arena_file;
 
-Key key_of_bytes(const void *bytes, size_t length, Key seed);
 static inline Key derive_key(Key key, uint64_t a, uint64_t b) {
     return key_of_bytes((uint64_t[]){a, b}, 16, key);
 }

@@ -57,7 +57,6 @@ typedef struct {
 /* What depends on the class's bytes alone. */
 typedef struct {
     Answer answer;
-    List bytes;
     List tags; /* uint8_t */
     /* uint32_t. Utf8: a Text. Int, float: the bits. Long, double: high word, then low in the next.
      * Others: the entry's last field, with the one before it, if any, in the high half. */
@@ -210,7 +209,9 @@ typedef enum {
 enum { READY = 1, NOT_READY = 2 };
 
 typedef struct {
-    uint32_t kind, a, b, number;
+    uint16_t kind;
+    uint16_t is_required; /* the code cannot be installed if it fails */
+    uint32_t a, b, number;
 } LinkStep;
 
 typedef enum { RELOCATE_ABSOLUTE_32, RELOCATE_ABSOLUTE_64, RELOCATE_RELATIVE_32 } RelocationKind;
@@ -281,7 +282,6 @@ typedef struct {
 typedef struct {
     Answer answer;
     uint32_t tier, entry;
-    uint32_t required; /* the step without which the code cannot be installed */
     List keys;         /* Key */
     List steps;        /* LinkStep */
     List machine_code; /* bytes; execution starts at the first */
@@ -290,3 +290,16 @@ typedef struct {
     List call_sites;   /* CallSite, by offset */
     List traps;        /* TrapInfo */
 } CodeTable;
+
+/* The cache is two files. "data-GENERATION" only grows, and each entry in it is a checksum followed
+ * by a table. "index" is this header and a hash table of slots, and is replaced as a whole. */
+typedef struct {
+    uint64_t generation;
+    uint32_t count, capacity; /* a power of two */
+} CacheIndex;
+
+typedef struct {
+    uint64_t tag;      /* the key's low half; 0 in an empty slot */
+    uint32_t position; /* in units of eight bytes */
+    uint32_t size;
+} CacheSlot;

@@ -391,7 +391,10 @@ class BaselineEmitter(SlotEmitter[Operand]):
             method = self.out.runtime_call("static_target_at", "ptr", self._site(site))
         if site.use in (Use.HANDLE, Use.INDY):
             appendix = self.out.load(REFERENCE, self._data_pointer(self.layout.sites[self.bci] + 1))
-            arguments = [*arguments, Operand(REFERENCE, appendix)]
+            self.stack += [*arguments, Operand(REFERENCE, appendix)]
+            self._spill(everything=False)
+            self._store_site(self.bci)
+            arguments = self.pop_many(len(arguments) + 1)
         return self._call(method, arguments, result)
 
     def invoke_basic(self, arguments: Sequence[Operand], result: Kind) -> Operand | None:

@@ -71,9 +71,8 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
     return table.finish(
         tier=unit.tier,
         entry=unit.entry,
-        required=steps.required,
         keys=table.items("Key", list(steps.keys)),
-        steps=table.items("LinkStep", list(steps.steps)),
+        steps=table.items("LinkStep", steps.link_steps()),
         relocations=table.items("Relocation", relocations),
         machine_code=table.raw(code),
         positions=table.items("Position", unit.positions),

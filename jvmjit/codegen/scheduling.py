@@ -1,32 +1,35 @@
 """Reads requests from the journal, and chooses which to compile next."""
 
 import time
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
 from jvmjit._runtime import lib
+from jvmjit.frontend.classfile import Method
 from jvmjit.records.memory import WORDS, address_of, method_of
 from jvmjit.records.method_data import counter_words
 
 _BATCH_BYTECODES = 3000
+_METHOD_OVERHEAD = 20  # in bytecodes
 _SAMPLE_SECONDS = 0.02
 
 
 class Request:
-    def __init__(self, code: Any) -> None:
-        self.code = code
-        self.method = method_of(address_of(code.method))
+    def __init__(self, record: Any, tier: int, entry: int, code: Any = None) -> None:
+        self.record, self.tier, self.entry = record, tier, entry
+        self.code = code  # if a VM has asked for it
+        self.hot_since: int = code.requested_at if code else 0
         self.rate = 0.0  # of blocks run a second
         self._sampled_at = time.monotonic()
         self._activity = self.activity()
 
     @cached_property
-    def size(self) -> int:
-        assert self.method.code
-        return len(self.method.code.bytecode)
+    def method(self) -> Method:
+        return method_of(address_of(self.record))
 
     def activity(self) -> int:
-        return sum(WORDS[counter_words(address_of(self.code.method.data))])
+        return sum(WORDS[counter_words(address_of(self.record.data))])
 
     def sample(self, now: float) -> None:
         if now - self._sampled_at >= _SAMPLE_SECONDS:
@@ -34,32 +37,52 @@ class Request:
             self.rate = (activity - self._activity) / (now - self._sampled_at)
             self._activity, self._sampled_at = activity, now
 
+    def __str__(self) -> str:
+        entries = {lib.ENTRY_NORMAL: "", lib.ENTRY_RESUME: " (resumable)"}
+        return f"{self.method}{entries.get(self.entry, f' @{self.entry}')}"
+
+
+def batches(requests: Iterable[Request]) -> Iterator[list[Request]]:
+    """Baseline methods share a module, which halves LLVM's time for each."""
+    batch: list[Request] = []
+    room = _BATCH_BYTECODES
+    for request in requests:
+        assert request.method.code
+        batch.append(request)
+        room -= len(request.method.code.bytecode) + _METHOD_OVERHEAD
+        if room <= 0 or request.tier == lib.TIER_OPTIMIZED:
+            yield batch
+            batch, room = [], _BATCH_BYTECODES
+    if batch:
+        yield batch
+
 
 class Queue:
     def __init__(self, journal: Any) -> None:
         self._journal = journal
         self._last: Any = None
-        self._waiting: dict[int, list[Request]] = {lib.TIER_BASELINE: [], lib.TIER_OPTIMIZED: []}
+        self.interpreted: list[Any] = []  # the Code records that only say that a method has run
+        self.waiting: dict[int, list[Request]] = {lib.TIER_BASELINE: [], lib.TIER_OPTIMIZED: []}
 
-    def _read_journal(self) -> None:
+    def read_journal(self) -> None:
         while code := self._last.next_request if self._last else self._journal.requests:
             self._last = code
-            if code.state == lib.CODE_REQUESTED:
-                self._waiting[code.tier].append(Request(code))
+            if code.tier == lib.TIER_INTERPRETER:
+                self.interpreted.append(code)
+            elif code.state == lib.CODE_REQUESTED:
+                self.waiting[code.tier].append(Request(code.method, code.tier, code.entry, code))
 
-    def take(self) -> list[Request]:
-        """Baseline requests first, since the interpreter is a hundred times slower still."""
-        self._read_journal()
+    def next_batch(self) -> list[Request]:
+        """Baseline requests come first, since the interpreter is a hundred times slower still."""
+        self.read_journal()
         now = time.monotonic()
-        for tier, waiting in self._waiting.items():
+        for waiting in self.waiting.values():
             for request in waiting:
                 request.sample(now)
-            waiting.sort(key=lambda request: request.rate)
-            batch: list[Request] = []
-            room = _BATCH_BYTECODES if tier == lib.TIER_BASELINE else 1
-            while waiting and room > 0:
-                batch.append(waiting.pop())
-                room -= batch[-1].size + 20
-            if batch:
-                return batch
+            waiting.sort(key=lambda request: -request.rate)
+            if waiting:
+                return next(batches(waiting))
         return []
+
+    def remove(self, batch: list[Request]) -> None:
+        del self.waiting[batch[0].tier][: len(batch)]

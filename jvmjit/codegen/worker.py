@@ -1,48 +1,48 @@
-"""The compile worker: a process that turns the journal's requests into code for the VM."""
+"""The compile worker: a process that turns the journal's requests into code for the VM.
+
+When the program ends, the worker goes on at low priority for a bounded time, so that the next run
+finds in the cache all that this one used.
+"""
 
 import contextlib
+import fcntl
 import gc
 import os
-import select
-import signal
 import socket
 import sys
-import threading
 import time
-import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 from jvmjit._runtime import ffi, lib
-from jvmjit.frontend.flow import Flow
-from jvmjit.optimizer.compilation import Compilation
+from jvmjit.cache.folder import locked
+from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
-from jvmjit.optimizer.facts import Facts
-from jvmjit.optimizer.pipeline import optimize
-from jvmjit.optimizer.printing import graph_text
-from jvmjit.optimizer.settings import Settings
 from jvmjit.records.memory import address_of, record
-from jvmjit.records.views import method_view
 
-from .baseline import BaselineEmitter
-from .function import Unit
-from .machine_code import compile_units, module_text
-from .optimized import Lowering
-from .scheduling import Queue, Request
+from .compiler import Compiler
+from .scheduling import Queue, Request, batches
 
 _IDLE_SECONDS = 0.05
-_LONGEST_COMPILATION = 30  # seconds
-_MAX_RECOMPILATIONS = 12
-
-
-def depth(p):
-    return depth(p.caller) + 1 if p else 0
+_FLUSH_SECONDS = 10
+_SECONDS_AFTER_EXIT = 300
+_MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
 
 
 class Worker:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
-        self._journal = record("Journal", lib.ARENA_START)
-        self._queue = Queue(self._journal)
+        self._journal = journal = record("Journal", lib.ARENA_START)
+        self._queue = Queue(journal)
+        self._store = (
+            Store(Path(os.fsdecode(ffi.string(journal.cache_folder))))
+            if journal.cache_folder
+            else None
+        )
+        self._compiler = Compiler(journal, self._store)
+        self._last_answer: Any = None
+        self._flushed_at = time.monotonic()
 
     def _send(self, request: int, table: bytes) -> None:
         self._connection.sendall(
@@ -56,34 +56,6 @@ class Worker:
                 raise ConnectionResetError
         self._connection.settimeout(None)
 
-    def _unit(self, request: Request, name: str) -> Unit:
-        if request.code.tier == lib.TIER_BASELINE:
-            return BaselineEmitter(Flow(request.method), request.code.entry, name).compile()
-        code = request.code
-        method = method_view(address_of(code.method))
-        speculates = (
-            not self._journal.is_synchronous and method.record.recompilations < _MAX_RECOMPILATIONS
-        )
-        facts = Facts(method.holder, code.requested_at)
-        compilation = Compilation(
-            method, code.entry, Settings(), self._fresh_constants(), facts, speculates
-        )
-        optimize(compilation)
-        unit = Lowering(compilation, name).lower()
-        if folder := os.environ.get("JVMJIT_DUMP"):
-            with open(
-                f"{folder}/{method.holder.name.replace('/', '.')}.{method.declared.name}.{code.entry}.{method.record.recompilations}",
-                "w",
-            ) as file:
-                file.write(
-                    "\n".join(
-                        f"{'  ' * depth(d.position)}{d.topic} {d.text}"
-                        for d in compilation.decisions
-                    )
-                )
-                file.write("\n" + graph_text(compilation.graph) + "\n;LLVM\n" + module_text([unit]))
-        return unit
-
     def _fresh_constants(self) -> Constants:
         version = self._journal.constants_version
         self._send(0, b"")
@@ -91,62 +63,107 @@ class Worker:
             self._await_bell(_IDLE_SECONDS)
         return Constants(self._journal.constants)
 
-    def _compile(self, batch: Sequence[Request]) -> list[bytes]:
-        """A fault in the compiler costs only the method that shows it."""
-        try:
-            return compile_units(
-                [self._unit(request, f"m{number}") for number, request in enumerate(batch)]
-            )
-        except Exception:
-            if len(batch) > 1:
-                return [self._compile([request])[0] for request in batch]
-            print(f"cannot compile {batch[0].method}:\n{traceback.format_exc()}", file=sys.stderr)
-            return [b""]
+    def _flush(self, is_due: bool = False) -> None:
+        if not self._store or not (is_due or time.monotonic() > self._flushed_at + _FLUSH_SECONDS):
+            return
+        while entry := self._last_answer.next if self._last_answer else self._journal.answers:
+            self._store.put(key_of(entry.key), bytes(ffi.buffer(entry.answer, entry.answer.size)))
+            self._last_answer = entry
+        if is_due and self._compiler.history:
+            self._compiler.history.save_constants()
+        self._store.flush()
+        self._flushed_at = time.monotonic()
 
     def serve(self) -> None:
+        """Until the VM hangs up."""
         while True:
-            batch = self._queue.take()
+            batch = self._queue.next_batch()
             self._await_bell(0 if batch else _IDLE_SECONDS)
+            self._flush()
             if not batch:
                 continue
-            start = time.perf_counter()
-            signal.alarm(_LONGEST_COMPILATION)  # ends the process, and the VM starts another
             for request in batch:
                 request.code.state = lib.CODE_COMPILING
-            for request, table in zip(batch, self._compile(batch), strict=True):
+            tables = self._compiler.compile(batch, self._fresh_constants)
+            self._queue.remove(batch)
+            for request, table in zip(batch, tables, strict=True):
                 self._send(address_of(request.code), table)
-            signal.alarm(0)
-            _log(batch, time.perf_counter() - start)
 
+    def _missing_baseline(self, wanted: Iterable[tuple[Any, int]]) -> Iterator[Request]:
+        assert self._store
+        seen = set()
+        for method, entry in wanted:
+            key = key_of(lib.code_key(method, lib.TIER_BASELINE, entry))
+            if key not in seen and not self._store.get(key):
+                seen.add(key)
+                yield Request(method, lib.TIER_BASELINE, entry)
 
-def _log(batch: Sequence[Request], seconds: float) -> None:
-    for request in batch:
-        code = request.code
-        tier = "baseline" if code.tier == lib.TIER_BASELINE else "optimized"
-        entry = {lib.ENTRY_NORMAL: "", lib.ENTRY_RESUME: " (resumable)"}.get(
-            code.entry, f" @{code.entry}"
+    def _remaining_batches(self) -> Iterator[list[Request]]:
+        queue, resumed = self._queue, self._compiler.resumed
+        queue.read_journal()
+        ran = [(code.method, code.entry) for code in queue.interpreted]
+        yield from batches(
+            self._missing_baseline(
+                ran + [(each.record, each.entry) for each in queue.waiting[lib.TIER_BASELINE]]
+            )
         )
-        print(
-            f"{tier:9} {seconds / len(batch) * 1000:7.1f} ms  {request.method}{entry}",
-            file=sys.stderr,
-        )
+        hot = queue.waiting[lib.TIER_OPTIMIZED] if self._journal.last_constants else []
+        hot.sort(key=lambda request: -request.activity())
+        # Code that can trap is only of use together with the code that the trap goes on in.
+        for first in range(0, len(hot) + 1, 20):
+            yield from batches(hot[first : first + 20])
+            yield from batches(
+                self._missing_baseline((method.record, lib.ENTRY_RESUME) for method in resumed)
+            )
+            resumed.clear()
+
+    def finish(self) -> None:
+        if not self._store:
+            return
+        with contextlib.suppress(OSError):
+            fcntl.flock(lib.WORKER_LOCK, fcntl.LOCK_SH)
+        _lower_priority()
+        self._flush(is_due=True)
+        root = self._store.folder.parent
+        with contextlib.suppress(OSError), _place_in_line(root), locked(root / "compile.lock"):
+            self._store.reopen()
+            constants = Constants(self._journal.last_constants)
+            deadline = time.monotonic() + _SECONDS_AFTER_EXIT
+            for batch in self._remaining_batches():
+                self._compiler.compile(batch, lambda: constants)
+                self._flush()
+                if time.monotonic() > deadline or not root.exists():
+                    break
+            self._flush(is_due=True)
 
 
-def _end_with_the_vm() -> None:
-    """A compilation that takes long, or for ever, must not outlive the program."""
-    hang_up = select.poll()
-    hang_up.register(lib.WORKER_SOCKET, select.POLLHUP)
-    hang_up.poll()
-    os._exit(0)
+def _lower_priority() -> None:
+    os.nice(19)
+    # Linux may schedule sessions as groups, and this process has its own.
+    with contextlib.suppress(OSError):
+        Path("/proc/self/autogroup").write_text("19")
+
+
+def _place_in_line(root: Path) -> contextlib.ExitStack:
+    for number in range(_MAX_WORKERS_AFTER_EXIT):
+        with contextlib.suppress(BlockingIOError), contextlib.ExitStack() as stack:
+            stack.enter_context(locked(root / f"line-{number}.lock", fcntl.LOCK_NB))
+            return stack.pop_all()
+    raise BlockingIOError
 
 
 def main() -> None:
-    threading.Thread(target=_end_with_the_vm, daemon=True).start()
     gc.set_threshold(100_000, 20, 100)
     sys.setrecursionlimit(20_000)
     lib.arena_attach(lib.WORKER_ARENA)
+    if not lib.open_module_image():
+        return
+    worker = Worker(socket.socket(fileno=lib.WORKER_SOCKET))
     with contextlib.suppress(ConnectionError):
-        Worker(socket.socket(fileno=lib.WORKER_SOCKET)).serve()
+        worker.serve()
+    if not os.environ.get("JVMJIT_DUMP"):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    worker.finish()
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ class Flow:
         self.is_synchronized = bool(method.access & Access.SYNCHRONIZED)
         self.lock_slot = code.max_locals
         self.stack_base = code.max_locals + self.is_synchronized
-        self.slot_count = self.stack_base + max(code.max_stack, 1)
+        self.slot_count = self.stack_base + code.max_stack + 1  # for an exception or an appendix
         self.instructions = decode(code.bytecode)
         self.blocks: dict[int, Block] = {}  # by start, in order
         self._next_number = len(code.bytecode)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jvmjit.records.profile import Profile
-from jvmjit.records.views import FieldView, MethodView
+from jvmjit.records.views import MethodView
 
 from .constants import Constants
 from .facts import Facts
@@ -32,7 +32,8 @@ class Compilation:
     facts: Facts
     speculates: bool  # on the profile; without one, every path is compiled
     load_profile: Callable[[MethodView], Profile] = Profile
-    is_varying: Callable[[FieldView], bool] = lambda field: False  # from run to run
+    # Whether the constant at a path has had this value in every run.
+    is_steady: Callable[[tuple[int, ...], int], bool] = lambda path, value: True
     graph: Graph = field(default_factory=Graph)
     profiles: dict[MethodView, Profile] = field(default_factory=dict)
     decisions: list[Decision] = field(default_factory=list)

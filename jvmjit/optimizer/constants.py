@@ -47,11 +47,20 @@ def is_immutable(field: FieldView) -> bool:
 class ConstantObject(NamedTuple):
     copy: int  # its address
     step: Step  # that finds the object in another run
+    path: tuple[int, ...]  # names it for good: a class's key, then numbers and offsets
     stable_dimensions: int = 0  # how deep its elements are constant once set
 
     @property
     def type(self) -> ClassView:
         return class_view(WORDS[self.copy // 4])
+
+    @property
+    def shape(self) -> int:
+        """Stands for what code assumes of it: its class, or the class that it mirrors."""
+        is_mirror = self.type.record.kind == lib.CLASS_MIRROR
+        return hash(
+            (class_view(self.read(lib.HIDDEN_SLOT_OFFSET, "J")) if is_mirror else self.type).key
+        )
 
     @property
     def has_elements(self) -> bool:

@@ -30,7 +30,7 @@ class Facts:
     def name(self, view: View) -> Step:
         if view not in self._names:
             if isinstance(view, ClassView):
-                self._names[view] = self.steps.class_by_key(view.record)
+                self._names[view] = self.steps.class_by_key(*view.key)
             elif isinstance(view, FieldView):
                 self._names[view] = self.steps.add(
                     lib.STEP_FIELD, self.name(view.holder), number=view.index

@@ -22,7 +22,7 @@ def mirror_of(b: Builder, klass: Node) -> Node:
         and (copy := b.c.constants.copy_at(klass.info.address))
     ):
         mirror.constant = ConstantObject(
-            copy, b.facts.steps.add(lib.STEP_MIRROR, b.facts.name(klass.info))
+            copy, b.facts.steps.add(lib.STEP_MIRROR, b.facts.name(klass.info)), klass.info.key
         )
         mirror.type = ObjectType.of(mirror.constant.type)
     return mirror
@@ -67,9 +67,15 @@ def _fold(
         or (kind == REFERENCE and value == lib.NOT_COPIED)
     ):
         return None
-    step = read_step(b, holder.constant, offset, letter)
-    if kind == REFERENCE and value:
-        found = ConstantObject(value, step, stable_dimensions)
+    step, path = read_step(b, holder.constant, offset, letter), (*holder.constant.path, offset)
+    found = (
+        ConstantObject(value, step, path, stable_dimensions)
+        if kind == REFERENCE and value
+        else None
+    )
+    if not b.c.is_steady(path, found.shape if found else bits):
+        return None
+    if found:
         return constant_object(b, found, "fixed_load", holder, info=(offset, letter))
     b.require(b.facts.equal(step, b.facts.steps.number(bits)))
     return b.graph.constant(kind, value)
@@ -82,7 +88,7 @@ def _fold_field(b: Builder, holder: Node, field: FieldView) -> Node | None:
         field.holder.name == "java/lang/String" and not field.is_static
     ):
         return None
-    if not b.c.settings.uses("constants") or b.c.is_varying(field):
+    if not b.c.settings.uses("constants"):
         return None
     if field.is_static:
         if not b.c.constants.is_initialized(field.holder):
@@ -153,9 +159,7 @@ def remember_field(b: Builder, holder: Node, field: FieldView, value: Node) -> N
 def array_length(b: Builder, array: Node) -> Node:
     # The length of a constant array may depend on the machine or the input, unless it is a table.
     if array.constant and b.c.settings.uses("constants") and array.constant.stable_dimensions:
-        length = _fold(b, array, lib.ARRAY_LENGTH_OFFSET, INT, True, 0)
-        assert length
-        return length
+        return _fold(b, array, lib.ARRAY_LENGTH_OFFSET, INT, True, 0) or b.add("length", INT, array)
     return b.add("length", INT, array)
 
 

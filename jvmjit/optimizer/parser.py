@@ -91,9 +91,9 @@ class Parser(FlowParser):
         """The object that a word of the method's data refers to."""
         b, info = self.b, (self.c.facts.data(self.method), word)
         if copy := self.c.constants.copy_at(self.profile.data + 4 * word):
-            return objects.constant_object(
-                b, ConstantObject(copy, step, stable_dimensions), "site_constant", info=info
-            )
+            found = ConstantObject(copy, step, (*self.method.key, word), stable_dimensions)
+            if self.c.is_steady(found.path, found.shape):
+                return objects.constant_object(b, found, "site_constant", info=info)
         b.require(step)
         return b.add("site_constant", REFERENCE, b.proof(), info=info, type=_NON_NULL)
 

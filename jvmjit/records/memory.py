@@ -31,12 +31,14 @@ def remember_classfile(table: int, classfile: ClassFile) -> None:
     _classfiles[table] = classfile
 
 
-def classfile_of(table: Any) -> ClassFile:
-    address = address_of(table)
-    if address not in _classfiles:
-        data = ffi.buffer(read_items(table, "char", table.bytes), table.bytes.count)
-        _classfiles[address] = parse(bytes(data))
-    return _classfiles[address]
+def classfile_of(known: Any) -> ClassFile:
+    """Of a Class record."""
+    table = address_of(known.table)
+    if table not in _classfiles:
+        data = ffi.new("char[]", known.source_size)
+        lib.read_class_file(known, data)
+        _classfiles[table] = parse(bytes(ffi.buffer(data)))
+    return _classfiles[table]
 
 
 def method_of(address: int) -> Method:
@@ -44,4 +46,4 @@ def method_of(address: int) -> Method:
     table = method.holder.table
     # A stand-in is not among its holder's methods, but shares the original's info.
     index: int = method.info - read_items(table, "MethodInfo", table.methods)
-    return classfile_of(table).methods[index]
+    return classfile_of(method.holder).methods[index]

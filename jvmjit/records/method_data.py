@@ -40,6 +40,7 @@ class DataLayout:
         self.counters[flow.prologue.start] = _INVOCATIONS
         self.size = _HEADER_WORDS + len(flow.blocks)
         self.sites: dict[int, int] = {}  # by bci
+        self.dispatching: list[int] = []  # the bcis of those that count receivers
         shared: dict[Site | int, int] = {}
         for block in flow.blocks.values():
             for instruction in block.instructions:
@@ -51,3 +52,5 @@ class DataLayout:
                         shared[key] = self.size + 1
                         self.size += 1 + _OWN_WORDS.get(site.use, 1)
                     self.sites[instruction.bci] = shared[key]
+                    if site.use in (Use.VIRTUAL, Use.INTERFACE):
+                        self.dispatching.append(instruction.bci)

@@ -29,10 +29,13 @@ class Profile:
             self.traps.add((trap.bci, trap.reason))
             trap = trap.next
         self.counts = {start: self.words[word] for start, word in method.layout.counters.items()}
-        self.invocations = self.counts[method.flow.prologue.start]
         if not method.flow.blocks[0].is_loop_header:
             self.counts[0] = self.invocations
         self.stored_receivers: dict[int, Receivers] = {}  # by bci, from earlier runs
+
+    @property
+    def invocations(self) -> int:
+        return self.counts[self.method.flow.prologue.start]
 
     def linked(self, bci: int) -> int:
         return self.words[self.method.layout.sites[bci]]

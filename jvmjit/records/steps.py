@@ -1,7 +1,5 @@
 """The steps by which compiled code names records and states its assumptions (see LinkStep)."""
 
-from typing import Any
-
 from jvmjit._runtime import lib
 
 Step = int  # its number
@@ -12,7 +10,7 @@ class Steps:
         self.steps: dict[tuple[int, int, int, int], Step] = {}
         self.keys: dict[tuple[int, int], int] = {}
         self.code = self.add(lib.STEP_CODE)
-        self.required = self.code
+        self.required: set[Step] = set()  # those without which the code cannot be installed
         self.own_class = self.add(lib.STEP_OWN_CLASS)
 
     def add(self, kind: int, a: int = 0, b: int = 0, number: int = 0) -> Step:
@@ -21,6 +19,14 @@ class Steps:
     def number(self, value: int) -> Step:
         return self.add(lib.STEP_NUMBER, b=value >> 32 & 0xFFFFFFFF, number=value & 0xFFFFFFFF)
 
-    def class_by_key(self, record: Any) -> Step:
-        key = self.keys.setdefault((record.key.low, record.key.high), len(self.keys))
-        return self.add(lib.STEP_CLASS, key, number=record.definition)
+    def class_by_key(self, low: int, high: int, definition: int) -> Step:
+        return self.add(
+            lib.STEP_CLASS, self.keys.setdefault((low, high), len(self.keys)), number=definition
+        )
+
+    def link_steps(self) -> list[tuple[int, bool, int, int, int]]:
+        required = set(self.required)
+        for (kind, a, b, _), step in reversed(self.steps.items()):
+            if step in required and kind >= lib.STEP_METHOD and kind != lib.STEP_CHECK_SUBTYPE:
+                required.update((a, b) if kind >= lib.STEP_VIRTUAL else (a,))
+        return [(kind, step in required, *rest) for (kind, *rest), step in self.steps.items()]  # type: ignore[misc]

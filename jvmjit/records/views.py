@@ -19,6 +19,7 @@ class ClassView:
         self.address = address
         self.record = known = record("Class", address)
         self.name: str = ffi.string(known.name).decode(errors="replace")
+        self.key: tuple[int, int, int] = known.key.low, known.key.high, known.definition
         self.is_interface = bool(known.is_interface)
         self.is_boot = bool(known.is_boot)
         self.element = class_view(address_of(known.element)) if known.element else None
@@ -40,9 +41,7 @@ class ClassView:
 
     def field(self, name: str) -> FieldView:
         """The one that this class declares."""
-        index = next(
-            each.index for each in classfile_of(self.record.table).fields if each.name == name
-        )
+        index = next(each.index for each in classfile_of(self.record).fields if each.name == name)
         return field_view(address_of(self.record.fields + index))
 
     def is_subtype_of(self, other: ClassView) -> bool:
@@ -65,7 +64,7 @@ class FieldView:
         known = record("Field", address)
         self.holder = class_view(address_of(known.holder))
         self.index: int = known - known.holder.fields
-        declared = classfile_of(known.holder.table).fields[self.index]
+        declared = classfile_of(known.holder).fields[self.index]
         self.name, self.descriptor, self.access = (
             declared.name,
             declared.descriptor,
@@ -90,6 +89,7 @@ class MethodView:
         self.record = record("Method", address)
         self.holder = class_view(address_of(self.record.holder))
         self.declared = method_of(address)
+        self.key = (*self.holder.key, self.declared.index)
         self.flags: int = self.record.info.flags
 
     @cached_property

@@ -34,31 +34,26 @@ def _parse_class(start: int, length: int, flags: int) -> int:
     return table
 
 
-def _layout(table: Any, superclass: Any, interfaces: Any, package: int, is_boot: bool) -> Layout:
+def _layout(known: Any, superclass: Any, interfaces: Any) -> Layout:
     return Layout(
-        classfile_of(table),
+        classfile_of(known),
         _layout_of(superclass) if superclass else None,
-        [_layout_of(interfaces[i]) for i in range(table.interfaces.count)],
-        package,
-        is_boot,
+        [_layout_of(interfaces[i]) for i in range(known.table.interfaces.count)],
+        address_of(known.package),
+        known.is_boot,
     )
 
 
 def _layout_of(known: Any) -> Layout:
     address = address_of(known)
     if address not in _layouts:
-        layout = _layout(
-            known.table, known.super, known.interfaces, address_of(known.package), known.is_boot
-        )
-        _layouts.setdefault(address, layout)
+        _layouts.setdefault(address, _layout(known, known.super, known.interfaces))
     return _layouts[address]
 
 
-def _lay_out(table: int, parents: int, package: int, is_boot: int) -> int:
+def _lay_out(draft: int, parents: int) -> int:
     direct = record("Class *", parents)
-    return _publish(
-        _layout(record("ClassTable", table), direct[0], direct + 1, package, bool(is_boot)).table()
-    )
+    return _publish(_layout(record("Class", draft), direct[0], direct + 1).table())
 
 
 def _verify(address: int) -> int:
@@ -67,25 +62,21 @@ def _verify(address: int) -> int:
     verified = above = record("Class", address)
     superclasses = []
     while above := above.super:
-        superclasses.append(
-            Superclass(classfile_of(above.table), above.package == verified.package)
-        )
+        superclasses.append(Superclass(classfile_of(above), above.package == verified.package))
     table = TableWriter("VerificationTable")
     constraints = [
         (table.text(each.source), table.text(each.target), table.text(each.message))
-        for each in verify(classfile_of(verified.table), superclasses)
+        for each in verify(classfile_of(verified), superclasses)
     ]
     return _publish(table.finish(constraints=table.items("TypeConstraint", constraints)))
 
 
 def _list_details(address: int) -> int:
-    return _publish(details_table(classfile_of(record("Class", address).table)))
+    return _publish(details_table(classfile_of(record("Class", address))))
 
 
 def _link_call_site(address: int, index: int) -> int:
-    return _publish(
-        bytes_table(generate(classfile_of(record("Class", address).table), index) or b"")
-    )
+    return _publish(bytes_table(generate(classfile_of(record("Class", address)), index) or b""))
 
 
 def _explain_null(method: int, bci: int) -> int:

@@ -160,7 +160,6 @@ def class_table(classfile: ClassFile, is_trusted: bool) -> bytes:
         bootstraps=table.items("BootstrapInfo", bootstraps),
         nest_members=class_list("NestMembers"),
         permitted=class_list("PermittedSubclasses"),
-        bytes=table.raw(classfile.data),
         major_version=classfile.major_version,
         minor_version=classfile.minor_version,
         access=_access(classfile, classfile.access),

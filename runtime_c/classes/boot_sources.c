@@ -1,6 +1,8 @@
 /* Where the boot loader finds classes: the JDK's module image, then -Xbootclasspath/a. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "../calls.h"
 #include "../classes.h"
@@ -10,38 +12,36 @@ static int64_t (*find_resource)(void *image, const char *module, const char *ver
                                 const char *name, int64_t *size);
 static int64_t (*get_resource)(void *image, int64_t location, char *buffer, int64_t size);
 static void *image;
-static Key image_key;
 
-void open_boot_sources(void) {
+/* Size, time and first bytes, which unlike an inode survive being copied into a container image. */
+static Key identify_image(const char *path) {
+    char start[4096];
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t size = file < 0 || fstat(file, &status) ? -1 : read(file, start, sizeof start);
+    if (size < 0) fatal("cannot read the JDK's module image %s", path);
+    close(file);
+    return key_of_bytes(start, size, (Key){status.st_size, status.st_mtime});
+}
+
+uint32_t open_module_image(void) {
+    options.java_home = journal->java_home;
     void *library = open_jdk_library("jimage");
     void *(*open_image)(const char *, int32_t *) = dlsym(library, "JIMAGE_Open");
     find_resource = dlsym(library, "JIMAGE_FindResource");
     get_resource = dlsym(library, "JIMAGE_GetResource");
     SCOPED_TEXT path = format_text("%s/lib/modules", options.java_home);
-    struct stat status;
-    if (stat(path, &status) || !(image = open_image(path, &(int32_t){0})))
-        fatal("cannot open the JDK's module image %s", path);
-    /* The change time cannot be set by hand, so no edit of the image keeps its key. */
-    image_key = derive_key((Key){status.st_size, status.st_ino}, status.st_ctim.tv_sec,
-                           status.st_ctim.tv_nsec);
+    Key key = identify_image(path);
+    if (!(image = open_image(path, &(int32_t){0}))) fatal("%s is not a module image", path);
+    if (!journal->image_key.low) journal->image_key = key;
+    return key.low == journal->image_key.low;
 }
 
-typedef struct {
-    Definition definition;
-    int64_t location, size;
-    char *buffer;
-} ImageClass;
-
-static const uint8_t *read_from_image(const void *definition, size_t *length) {
-    ImageClass *found = (ImageClass *)definition;
-    found->buffer = allocate_zeroed(*length = found->size);
-    get_resource(image, found->location, found->buffer, found->size);
-    return (uint8_t *)found->buffer;
-}
-
-static const uint8_t *read_given(const void *definition, size_t *length) {
-    *length = ((const Definition *)definition)->length;
-    return ((const Definition *)definition)->bytes;
+void read_class_file(const Class *type, char *buffer) {
+    if (type->is_in_image)
+        get_resource(image, type->source, buffer, type->source_size);
+    else
+        memcpy(buffer, (void *)type->source, type->source_size);
 }
 
 /* These two return the file's bytes, malloc'd, or null. They run outside the Java state. */
@@ -84,7 +84,7 @@ static uint8_t *read_from_entry(const char *entry, const char *file, size_t *len
 
 static Class *read_appended(const char *name, const char *file) {
     for (const char **entry = options.boot_append; *entry; entry++) {
-        Definition definition = {&boot_loader, name, .source = *entry, .read = read_given};
+        Definition definition = {&boot_loader, name, .source = *entry, .is_found = true};
         uint8_t *bytes;
         OUTSIDE_JAVA(bytes = read_from_entry(*entry, file, &definition.length));
         if (!bytes) continue;
@@ -110,12 +110,9 @@ Class *read_boot_class(const char *name) {
     SCOPED_TEXT file = format_text("%s.class", name);
     const char *module = module_of_package(name)->name;
     if (!module) return read_appended(name, file);
-    Key key = key_of_bytes(name, strlen(name), image_key);
+    int64_t size, location = find_resource(image, module, "9.0", file, &size);
+    if (!location) return NULL;
     SCOPED_TEXT source = options.verbose_class ? format_text("jrt:/%s", module) : NULL;
-    ImageClass found = {
-        .definition = {&boot_loader, name, .source = source, .key = &key, .read = read_from_image}};
-    found.location = find_resource(image, module, "9.0", file, &found.size);
-    Class *type = found.location ? define_class(&found.definition) : NULL;
-    free(found.buffer);
-    return type;
+    return define_class(&(Definition){&boot_loader, name, .length = size, .source = source,
+                                      .is_found = true, .image_location = location});
 }

@@ -78,23 +78,31 @@ static bool keep_with_loader(Loader *loader, Class *type) {
     return !has_exception();
 }
 
-static const ClassTable *parse(const Definition *definition, Key *key) {
-    bool is_trusted = definition->loader->is_trusted;
-    bool is_unchecked = definition->key || definition->is_generated || options.skip_verification ||
+static const Answer *ask_for_table(const Definition *definition, Class *draft, uint32_t flags) {
+    const Answer *answer = find_answer(draft->key);
+    if (answer) return answer;
+    SCOPED_TEXT buffer = draft->is_in_image ? allocate_zeroed(draft->source_size) : NULL;
+    if (buffer) read_class_file(draft, buffer);
+    uintptr_t bytes = buffer ? (uintptr_t)buffer : (uintptr_t)definition->bytes;
+    return ask(draft->key,
+               (PythonRequest){ASK_CLASS, .arguments = {bytes, definition->length, flags}});
+}
+
+static const ClassTable *parse(const Definition *definition, Class *draft) {
+    bool is_in_image = definition->image_location;
+    draft->is_in_image = is_in_image;
+    bool is_trusted = definition->loader->is_trusted || definition->has_vm_annotations;
+    bool is_unchecked = is_in_image || definition->is_generated || options.skip_verification ||
                         definition->has_vm_annotations;
-    uint32_t flags = (is_trusted || definition->has_vm_annotations ? DEFINE_TRUSTED : 0) |
-                     (is_unchecked ? DEFINE_UNCHECKED : 0) |
-                     (options.enable_preview || definition->key ? DEFINE_PREVIEW : 0);
-    const uint8_t *bytes = definition->bytes;
-    size_t length = definition->length;
-    *key = definition->key ? *definition->key : key_of_bytes(bytes, length, (Key){0});
-    *key = derive_key(*key, ASK_CLASS, flags);
-    const Answer *answer = find_answer(*key);
-    if (!answer) {
-        if (definition->read) bytes = definition->read(definition, &length);
-        answer =
-            ask(*key, (PythonRequest){ASK_CLASS, .arguments = {(uintptr_t)bytes, length, flags}});
-    }
+    uint32_t flags = (is_trusted ? DEFINE_TRUSTED : 0) | (is_unchecked ? DEFINE_UNCHECKED : 0) |
+                     (options.enable_preview || is_in_image ? DEFINE_PREVIEW : 0);
+    draft->source_size = definition->length;
+    draft->source = is_in_image ? definition->image_location
+                                : arena_stow(definition->bytes, definition->length);
+    Key key = is_in_image ? derive_key(journal->image_key, draft->source, 0)
+                          : key_of_bytes(definition->bytes, definition->length, (Key){0});
+    draft->key = derive_key(key, ASK_CLASS, flags);
+    const Answer *answer = ask_for_table(definition, draft, flags);
     if (!answer->error_class) return (const ClassTable *)answer;
     const char *type = TEXT(answer, answer->error_class),
                *message = TEXT(answer, answer->error_message);
@@ -167,9 +175,7 @@ static const LayoutTable *lay_out(Class *draft, Class **parents) {
     for (Class *above = parents[0]; above; above = above->super)
         if (above->package == draft->package) key = derive_key(key, above->depth, 0);
     draft->key = key;
-    PythonRequest request = {ASK_LAYOUT, .arguments = {(uintptr_t)draft->table, (uintptr_t)parents,
-                                                       (uintptr_t)draft->package,
-                                                       draft->loader == &boot_loader}};
+    PythonRequest request = {ASK_LAYOUT, .arguments = {(uintptr_t)draft, (uintptr_t)parents}};
     const Answer *answer = ask(derive_key(key, ASK_LAYOUT, 0), request);
     return answer_is_good(answer) ? (const LayoutTable *)answer : NULL;
 }
@@ -184,8 +190,10 @@ static bool check_name(const Definition *definition, const char *name) {
 }
 
 static Class *derive_class(const Definition *definition) {
-    Class draft = {.loader = definition->loader, .is_hidden = definition->is_hidden};
-    if (!(draft.table = parse(definition, &draft.key))) return NULL;
+    Class draft = {.loader = definition->loader,
+                   .is_hidden = definition->is_hidden,
+                   .is_boot = definition->loader == &boot_loader};
+    if (!(draft.table = parse(definition, &draft))) return NULL;
     draft.name = pool_name(&draft, draft.table->this_index);
     if (!check_name(definition, draft.name)) return NULL;
     if (draft.is_hidden && definition->name) draft.name = definition->name;
@@ -202,7 +210,10 @@ static Class *derive_class(const Definition *definition) {
     type->loader = draft.loader;
     type->package = draft.package;
     type->is_hidden = draft.is_hidden;
-    type->is_boot = draft.loader == &boot_loader;
+    type->is_boot = draft.is_boot;
+    type->source = draft.source;
+    type->source_size = draft.source_size;
+    type->is_in_image = draft.is_in_image;
     type->nest_host = definition->nest_host;
     type->is_trusted =
         draft.loader->is_trusted || definition->is_generated || definition->has_vm_annotations;
@@ -232,7 +243,7 @@ Class *define_class(const Definition *definition) {
     Class *recorded = record_class(type->loader, type, true);
     if (!recorded) return NULL;
     if (recorded != type) {
-        if (definition->read) return recorded; /* the boot loader raced with itself */
+        if (definition->is_found) return recorded;
         SCOPED_TEXT who = describe_loader(type->loader);
         SCOPED_TEXT name = external_name(type);
         throw_new("java/lang/LinkageError",

@@ -4,26 +4,39 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/file.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "jit.h"
 
-enum { MAX_WORKER_STARTS = 4 };
+enum { MAX_WORKER_STARTS = 4, SHORT_RUN_NANOS = 300000000 };
 
 /* Held without polling. It guards these and the changes of a request's state. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t answered = PTHREAD_COND_INITIALIZER;
 static Code **last_request = &journal->requests;
 static int worker_socket = -1;
+static int work_lock = -1;
 static bool has_started, has_given_up;
+static pthread_mutex_t spawn_lock = PTHREAD_MUTEX_INITIALIZER; /* held for good from the exit on */
 
 static void ring(void) { send(worker_socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL); }
+
+static int open_work_lock(void) {
+    if (!journal->cache_folder) return -1;
+    SCOPED_TEXT path = format_text("%s/work.lock", options.cache_folder);
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    int moved = fcntl(file, F_DUPFD_CLOEXEC, 10);
+    close(file);
+    return moved;
+}
 
 /* The worker gets none of the program's files and no signals from its terminal. */
 static pid_t spawn_worker(void) {
     int ends[2];
+    if (work_lock < 0) work_lock = open_work_lock();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return 0;
     int socket = fcntl(ends[1], F_DUPFD_CLOEXEC, 10),
         arena = fcntl(arena_file, F_DUPFD_CLOEXEC, 10);
@@ -31,6 +44,7 @@ static pid_t spawn_worker(void) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET);
     posix_spawn_file_actions_adddup2(&actions, arena, WORKER_ARENA);
+    if (work_lock >= 0) posix_spawn_file_actions_adddup2(&actions, work_lock, WORKER_LOCK);
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
         if (file != STDERR_FILENO || !options.log_compilation)
             posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
@@ -85,6 +99,7 @@ static bool serve_message(void) {
         settle(code, is_installed                                 ? CODE_INSTALLED
                      : table && code->method->recompilations < 16 ? CODE_RETIRED
                                                                   : CODE_FAILED);
+        statistics.rejected += table && !is_installed;
         if (!is_installed) free(table);
     }
     leave_java();
@@ -94,7 +109,7 @@ static bool serve_message(void) {
 static void fail_requests(void) {
     pthread_mutex_lock(&lock);
     for (Code *code = journal->requests; code; code = code->next_request)
-        if (code->state < CODE_INSTALLED) code->state = CODE_FAILED;
+        if (code->state < CODE_INSTALLED && code->tier) code->state = CODE_FAILED;
     pthread_cond_broadcast(&answered);
     pthread_mutex_unlock(&lock);
 }
@@ -102,8 +117,14 @@ static void fail_requests(void) {
 static void run_compiler_thread(void) {
     attach_thread();
     leave_java();
+    /* A run from the cache that only wants better code would end before any could arrive. */
+    while (!statistics.requested[TIER_BASELINE] && !journal->is_synchronous &&
+           statistics.cached_code && monotonic_nanos() - statistics.start_nanos < SHORT_RUN_NANOS)
+        usleep(SHORT_RUN_NANOS / 20000);
     for (int starts = 0; starts < MAX_WORKER_STARTS; starts++) {
+        pthread_mutex_lock(&spawn_lock);
         pid_t worker = spawn_worker();
+        pthread_mutex_unlock(&spawn_lock);
         while (worker && serve_message()) {
         }
         int socket = __atomic_exchange_n(&worker_socket, -1, __ATOMIC_SEQ_CST);
@@ -123,16 +144,25 @@ void submit_request(Code *code) {
     if (has_given_up) code->state = CODE_FAILED;
     STORE_RELEASE(*last_request, code);
     last_request = &code->next_request;
-    bool is_first = !has_started;
-    has_started = true;
+    bool is_wanted_now = code->tier != TIER_INTERPRETER, is_first = is_wanted_now && !has_started;
+    has_started |= is_wanted_now;
     pthread_mutex_unlock(&lock);
     if (is_first) run_on_new_stack(run_compiler_thread, 0);
-    ring();
+    if (is_wanted_now) ring();
+}
+
+void hand_over_to_worker(void) {
+    if (!journal->cache_folder || !(journal->requests || journal->answers)) return;
+    if (statistics.requested[TIER_OPTIMIZED] && self && self->in_java) copy_constants(true);
+    pthread_mutex_lock(&spawn_lock);
+    if (work_lock < 0) work_lock = open_work_lock();
+    if (flock(work_lock, LOCK_SH) == 0 && worker_socket < 0) spawn_worker();
 }
 
 static void wait_until_answered(const Code *code) {
     pthread_mutex_lock(&lock);
-    while (code->state < CODE_INSTALLED) pthread_cond_wait(&answered, &lock);
+    while (code->state == CODE_REQUESTED || code->state == CODE_COMPILING)
+        pthread_cond_wait(&answered, &lock);
     pthread_mutex_unlock(&lock);
 }
 

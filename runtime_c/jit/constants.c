@@ -99,6 +99,7 @@ static Constants *copy_into(char *buffer) {
 void copy_constants(bool is_last) {
     static char *buffers[2];
     if (!buffers[is_last]) buffers[is_last] = arena_allocate(BUFFER_SIZE);
-    STORE_RELEASE(journal->constants, copy_into(buffers[is_last]));
+    STORE_RELEASE(*(is_last ? &journal->last_constants : &journal->constants),
+                  copy_into(buffers[is_last]));
     __atomic_add_fetch(&journal->constants_version, 1, __ATOMIC_RELEASE);
 }

@@ -15,6 +15,7 @@ void code_space_create(void) {
     size_t size = CODE_END - CODE_START;
     char *space = reserve_memory(CODE_START, size, PROT_READ | PROT_WRITE | PROT_EXEC);
     code_index = reserve_memory(0, size / CODE_ALIGNMENT * sizeof(Code *), PROT_READ | PROT_WRITE);
+    madvise(space, size, MADV_HUGEPAGE);
     for (uint32_t i = 0; runtime_function_name(i); i++)
         cpu_write_jump(space + i * CPU_JUMP_SIZE, runtime_function(i));
 }
@@ -61,23 +62,53 @@ static uint64_t take_step(const Code *code, const LinkStep *step, uint64_t a, ui
     return 0;
 }
 
-/* The values are on the stack, which pins the objects among them. */
-static bool take_steps(const Code *code, uint64_t *values) {
+static uint32_t first_input(const LinkStep *step) {
+    return step->kind >= STEP_METHOD ? step->a : 0;
+}
+static uint32_t second_input(const LinkStep *step) {
+    return step->kind >= STEP_VIRTUAL ? step->b : 0;
+}
+
+/* Takes one step and those that it uses. It is a quick first look at what failed last time. */
+static bool try_step(const Code *code, uint32_t number, uint64_t *value) {
+    const LinkStep *step = ITEMS(LinkStep, code->table, code->table->steps) + number;
+    uint64_t a = 0, b = 0;
+    if (number &&
+        !(try_step(code, first_input(step), &a) && try_step(code, second_input(step), &b)))
+        return step->kind == STEP_CHECK_SUBTYPE;
+    bool holds = false;
+    *value = take_step(code, step, a, b, &holds);
+    return holds || *value;
+}
+
+/* The values are on the stack, which pins the objects among them. Returns how many groups of facts
+ * do not hold, or -1 if a required one does not. */
+static int32_t take_steps(Code *code, uint64_t *values) {
     const CodeTable *table = code->table;
     const LinkStep *step = ITEMS(LinkStep, table, table->steps);
     bool holds[table->steps.count];
+    int32_t unready_count = 0;
+    values[0] = 0;
     for (uint32_t i = 0; i < table->steps.count; i++, step++) {
-        uint32_t a = step->kind >= STEP_METHOD ? step->a : 0,
-                 b = step->kind >= STEP_VIRTUAL ? step->b : 0;
+        uint32_t a = first_input(step), b = second_input(step);
         holds[i] = false;
         if (!i || (holds[a] && holds[b]))
             values[i] = take_step(code, step, values[a], values[b], &holds[i]);
         else
             values[i] = step->kind == STEP_READY ? NOT_READY : step->kind == STEP_CHECK_SUBTYPE;
         holds[i] |= values[i] != 0;
-        if (i == table->required && !holds[i]) return false;
+        unready_count += step->kind == STEP_READY && values[i] == NOT_READY;
+        if (step->is_required && !holds[i]) {
+            code->blocker = i;
+            return -1;
+        }
     }
-    return true;
+    return unready_count;
+}
+
+uint32_t count_unready(Code *code) {
+    uint64_t values[code->table->steps.count];
+    return take_steps(code, values);
 }
 
 static void relocate(char *start, const CodeTable *table, const uint64_t *values) {
@@ -113,14 +144,12 @@ static void make_entry(Code *code) {
 bool install_code(Code *code, const CodeTable *table) {
     uint32_t count = table->steps.count;
     uint64_t values[count];
-    values[0] = 0;
     code->table = table;
     code->size = table->machine_code.count;
-    char *start = take_steps(code, values) ? allocate_code(code, code->size) : NULL;
-    if (!start) {
-        statistics.rejected++;
-        return false;
-    }
+    int32_t unready_count = try_step(code, code->blocker, values) ? take_steps(code, values) : -1;
+    char *start = unready_count < 0 ? NULL : allocate_code(code, code->size);
+    if (!start) return false;
+    code->unready_count = unready_count;
     values[0] = (uintptr_t)start;
     memcpy(start, ITEMS(char, table, table->machine_code), table->machine_code.count);
     relocate(start, table, values);

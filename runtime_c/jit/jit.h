@@ -14,15 +14,29 @@ Value resume_method(Method *method, uint32_t entry, const Value *slots);
 /* Asks for code, unless that has been done. With `again`, also if it is installed. */
 Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
 
+/* Installs a copy of code again if more of its facts have come true. */
+bool refresh_code(Code *code);
+
 ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count);
 ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, const Value *slots);
 void *loop_tick(uint32_t count);
 
 /* --- compiler.c --- */
 
-/* Appends a request to the journal, and starts the worker if need be. */
+/* Appends a request to the journal, and starts the worker if need be. A request for the interpreter
+ * tier only says that the method has run, and should have code by the next run. */
 void submit_request(Code *code);
 void await_code(Code *code);
+
+/* At exit: leaves what is still to be compiled or stored to the worker. */
+void hand_over_to_worker(void);
+
+/* --- cache.c --- */
+
+void cache_start(void);
+
+/* An entry in memory from `allocate`, or null. `release` may be null. */
+void *cache_load(Key key, void *(*allocate)(size_t), void (*release)(void *));
 
 /* --- install.c --- */
 
@@ -30,6 +44,9 @@ void code_space_create(void);
 
 /* Links and copies the code. False if what it assumes does not hold. */
 bool install_code(Code *code, const CodeTable *table);
+
+/* How many of its groups of facts do not hold now. */
+uint32_t count_unready(Code *code);
 
 extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
 enum { CODE_ALIGNMENT = 64 };

@@ -1,10 +1,14 @@
 /* Decides when a method is worth compiling, from the counts that the lower tiers report. */
+#include <sched.h>
+
 #include "jit.h"
 
 enum {
     BASELINE_LOOP_COUNT = 128,
+    FIRST_TICK = 8, /* calls; the next come at each power of two, and then at each interval */
     OPTIMIZE_CALLS = 4096,
     OPTIMIZE_LOOP_COUNT = 32768,
+    PATIENCE = 8,       /* times those, before cached code that does not fit is compiled anew */
     REPLACE_TICKS = 48, /* in one activation, before its loop is worth code of its own */
 };
 
@@ -33,38 +37,93 @@ static Code *best_installed(const Method *method, uint32_t entry) {
     return best;
 }
 
-static bool is_settled(const Code *code, bool again) {
-    return code && code->state != CODE_RETIRED && !(again && code->state == CODE_INSTALLED);
+static bool is_enabled(Tier tier) {
+    return options.execution_mode != MODE_INTERPRET && tier <= options.top_tier;
 }
 
-Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
-    if (options.execution_mode == MODE_INTERPRET || tier > options.top_tier) return NULL;
-    Code *code = newest(method, tier, entry);
-    if (is_settled(code, again)) return code;
+/* Null if another thread has added one since `earlier` was the newest. */
+static Code *add_code(Method *method, Tier tier, uint32_t entry, const Code *earlier,
+                      CodeState state) {
+    Code *code = NULL;
     pthread_mutex_lock(&metadata_lock);
-    code = newest(method, tier, entry);
-    bool is_new = !is_settled(code, again);
-    if (is_new) {
-        const Code *earlier = code;
-        if (earlier && method->recompilations < UINT8_MAX) method->recompilations++;
+    if (newest(method, tier, entry) == earlier) {
         code = arena_allocate(sizeof *code);
-        *code = (Code){.next = method->codes, .method = method, .tier = tier, .entry = entry};
-        code->requested_at = earlier ? earlier->requested_at : journal->clock;
+        *code = (Code){
+            .next = method->codes, .method = method, .tier = tier, .entry = entry, .state = state};
+        code->requested_at = earlier && earlier->start ? earlier->requested_at : journal->clock;
         STORE_RELEASE(method->codes, code);
     }
     pthread_mutex_unlock(&metadata_lock);
-    if (is_new) submit_request(code);
     return code;
+}
+
+Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
+    if (!is_enabled(tier)) return NULL;
+    Code *earlier = newest(method, tier, entry);
+    CodeState state = earlier ? earlier->state : CODE_RETIRED;
+    if (state != CODE_RETIRED && !(again && (state == CODE_INSTALLED || state == CODE_CACHED)))
+        return earlier;
+    Code *code = add_code(method, tier, entry, earlier, CODE_REQUESTED);
+    if (!code) return newest(method, tier, entry);
+    if (earlier && method->recompilations < UINT8_MAX) method->recompilations++;
+    submit_request(code);
+    return code;
+}
+
+/* A table without code records that the method cannot be compiled. */
+static void install_cached(Code *code, const CodeTable *table) {
+    bool is_installed = table->machine_code.count && install_code(code, table);
+    statistics.cached_code += is_installed;
+    STORE_RELEASE(code->state, is_installed                ? CODE_INSTALLED
+                               : table->machine_code.count ? CODE_CACHED
+                                                           : CODE_FAILED);
+}
+
+static void try_cache(Method *method, Tier tier, uint32_t entry) {
+    Code *code = newest(method, tier, entry);
+    if (code) {
+        if (COMPARE_AND_SET(code->state, CODE_CACHED, CODE_INSTALLING))
+            install_cached(code, code->table);
+        return;
+    }
+    CodeTable *table =
+        is_enabled(tier) ? cache_load(code_key(method, tier, entry), malloc, free) : NULL;
+    if (table && (code = add_code(method, tier, entry, NULL, CODE_INSTALLING)))
+        install_cached(code, table);
+    if (!code || (tier == TIER_BASELINE && code->state != CODE_CACHED)) free(table);
+}
+
+bool refresh_code(Code *code) {
+    if (count_unready(code) >= code->unready_count) return false;
+    Code *copy = add_code(code->method, code->tier, code->entry, code, CODE_INSTALLING);
+    if (copy) install_cached(copy, code->table);
+    return true;
+}
+
+/* Waiting for another thread to install it takes less time than Python would. */
+static void use_cached_baseline(Method *method, uint32_t entry) {
+    try_cache(method, TIER_BASELINE, entry);
+    for (Code *code = newest(method, TIER_BASELINE, entry);
+         code && LOAD_ACQUIRE(code->state) == CODE_INSTALLING;)
+        OUTSIDE_JAVA(sched_yield());
+}
+
+static void compile_now(Method *method, Tier tier, uint32_t entry) {
+    try_cache(method, tier, entry);
+    if (!best_installed(method, entry)) await_code(request_code(method, tier, entry, true));
 }
 
 Code *find_code(Method *method, uint32_t entry) {
     Code *code = best_installed(method, entry);
-    if (code || options.execution_mode != MODE_COMPILE) return code;
-    for (Tier tier = entry == ENTRY_NORMAL ? options.top_tier : TIER_BASELINE; tier && !code;
-         tier--) {
-        await_code(request_code(method, tier, entry, false));
-        code = best_installed(method, entry);
+    if (code || options.execution_mode == MODE_INTERPRET) return code;
+    if (options.execution_mode == MODE_COMPILE) {
+        if (entry == ENTRY_NORMAL) compile_now(method, options.top_tier, entry);
+        if (!best_installed(method, entry)) compile_now(method, TIER_BASELINE, entry);
+    } else {
+        use_cached_baseline(method, entry);
     }
+    code = best_installed(method, entry);
+    if (!code && journal->cache_folder) request_code(method, TIER_INTERPRETER, entry, false);
     return code;
 }
 
@@ -88,12 +147,22 @@ uint32_t interpreter_tick(uint32_t address, uint32_t entry, uint32_t count) {
     return best_installed(method, entry == ENTRY_NORMAL ? entry : ENTRY_RESUME) != NULL;
 }
 
+/* `heat` is 1 when the method has run enough to be worth compiling. */
+static void consider_optimizing(Method *method, uint32_t entry, uint32_t heat) {
+    try_cache(method, TIER_OPTIMIZED, entry);
+    if (!heat) return;
+    const Code *code = newest(method, TIER_OPTIMIZED, entry);
+    request_code(method, TIER_OPTIMIZED, entry,
+                 heat >= PATIENCE && code && code->state == CODE_CACHED);
+}
+
 static __attribute__((noinline)) ThreadState *enter_slowly(Frame *frame, uint32_t calls) {
-    if (calls >= OPTIMIZE_CALLS && calls % TICK_INTERVAL == 0)
-        request_code(RECORD(Method, frame->method), TIER_OPTIMIZED, ENTRY_NORMAL, false);
-    if (check_stack()) return &self->state;
-    pop_frame(frame);
-    return NULL;
+    if (!check_stack()) {
+        pop_frame(frame);
+        return NULL;
+    }
+    consider_optimizing(RECORD(Method, frame->method), ENTRY_NORMAL, calls / OPTIMIZE_CALLS);
+    return &self->state;
 }
 
 static inline ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
@@ -107,7 +176,8 @@ static inline ThreadState *link_frame(Frame *frame, uint32_t method, uint32_t sl
 ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
     ThreadState *state = link_frame(frame, method, slot_count);
     uint32_t calls = ++((DataHeader *)RECORD(Method, method)->data)->invocations;
-    if (UNLIKELY(calls % TICK_INTERVAL == 0 || (uintptr_t)frame < state->stack_limit))
+    bool is_due = !(calls & (calls - 1) & (TICK_INTERVAL - 1)) && calls >= FIRST_TICK;
+    if (UNLIKELY(is_due || (uintptr_t)frame < state->stack_limit))
         return enter_slowly(frame, calls);
     return state;
 }
@@ -121,7 +191,7 @@ ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, co
 static bool awaits_loop_code(const Method *method) {
     for (const Code *code = LOAD_ACQUIRE(method->codes); code; code = code->next)
         if (code->tier == TIER_OPTIMIZED && code->entry != ENTRY_NORMAL &&
-            code->state < CODE_INSTALLED)
+            (code->state == CODE_REQUESTED || code->state == CODE_COMPILING))
             return true;
     return false;
 }
@@ -132,11 +202,10 @@ void *loop_tick(uint32_t count) {
     Method *method = RECORD(Method, frame->method);
     uint32_t bci = (uint16_t)frame->site;
     safepoint_poll();
-    if (count >= OPTIMIZE_LOOP_COUNT) request_code(method, TIER_OPTIMIZED, ENTRY_NORMAL, false);
-    if (frame->ticks < REPLACE_TICKS)
-        frame->ticks++;
-    else if (!awaits_loop_code(method))
-        request_code(method, TIER_OPTIMIZED, bci, false);
+    if (frame->ticks < UINT8_MAX) frame->ticks++;
+    uint32_t loop_heat = frame->ticks == UINT8_MAX ? PATIENCE : frame->ticks / REPLACE_TICKS;
+    consider_optimizing(method, ENTRY_NORMAL, count / OPTIMIZE_LOOP_COUNT);
+    consider_optimizing(method, bci, awaits_loop_code(method) ? 0 : loop_heat);
     Code *code = best_installed(method, bci);
     if (!code) return NULL;
     frame->kind = FRAME_REPLACED;

@@ -5,7 +5,16 @@
 #include "jit.h"
 
 /* A path taken once or twice is not worth compiling the method again. */
-enum { TRAPS_BEFORE_RECOMPILING = 3 };
+enum {
+    TRAPS_BEFORE_RECOMPILING = 3,
+    IDLE_TRAPS_BEFORE_RECOMPILING = 256,
+    MAX_RECORDED_TRAPS = 1 << 16
+};
+
+static const char *const reason_names[] = {"not ready", "unreached", "unlinked",
+                                           "exception", "receiver",  "intrinsic",
+                                           "predicate", "predicate", "memory"};
+_Static_assert(COUNT_OF(reason_names) == TRAP_OUT_OF_MEMORY + 1, "one for each TrapReason");
 
 typedef struct {
     const Code *code;
@@ -41,12 +50,7 @@ static bool rebuild_objects(const TrapState *state) {
     return true;
 }
 
-static void record_trap(Code *code, uint32_t cause) {
-    const Position *position =
-        ITEMS(Position, code->table, code->table->positions) + (cause >> TRAP_REASON_BITS);
-    Method *method = RECORD(Method, code->values[position->method]);
-    uint32_t bci = position->bci;
-    TrapReason reason = cause & ((1 << TRAP_REASON_BITS) - 1);
+static void add_to_profile(Method *method, uint32_t bci, TrapReason reason) {
     pthread_mutex_lock(&metadata_lock);
     Trap *known = method->traps;
     while (known && (known->bci != bci || known->reason != reason)) known = known->next;
@@ -55,21 +59,44 @@ static void record_trap(Code *code, uint32_t cause) {
         *known = (Trap){method->traps, bci, reason};
         STORE_RELEASE(method->traps, known);
     }
-    uint32_t count = ++code->trap_count;
     pthread_mutex_unlock(&metadata_lock);
-    statistics.traps++;
-    if (options.log_compilation)
-        fprintf(stderr, "trap %u in %s.%s at %s.%s:%u\n", reason, code->method->holder->name,
-                NAME_OF(code->method), method->holder->name, NAME_OF(method), bci);
-    /* A loop that kept entering code that traps would nest ever deeper, so that code goes at once.
-     */
-    if (code->entry != ENTRY_NORMAL && reason != TRAP_UNREACHED)
-        STORE_RELEASE(code->state, CODE_RETIRED);
-    if (count != TRAPS_BEFORE_RECOMPILING) return;
+}
+
+/* Code for a loop is dropped: entering it again after each trap would nest ever deeper. */
+static void replace(Code *code) {
     if (code->entry == ENTRY_NORMAL)
         request_code(code->method, TIER_OPTIMIZED, ENTRY_NORMAL, true);
     else
         STORE_RELEASE(code->state, CODE_RETIRED);
+}
+
+/* The lower tier makes the facts come true, so it is the next trap that finds them so. */
+static void await_facts(Code *code) {
+    uint32_t count = __atomic_add_fetch(&code->idle_traps, 1, __ATOMIC_RELAXED);
+    if (count == 1 || count & (count - 1) || count > IDLE_TRAPS_BEFORE_RECOMPILING) return;
+    if (refresh_code(code))
+        code->idle_traps = IDLE_TRAPS_BEFORE_RECOMPILING;
+    else if (count == IDLE_TRAPS_BEFORE_RECOMPILING)
+        replace(code);
+}
+
+static void record_trap(Code *code, uint32_t cause) {
+    const Position *position =
+        ITEMS(Position, code->table, code->table->positions) + (cause >> TRAP_REASON_BITS);
+    Method *method = RECORD(Method, code->values[position->method]);
+    TrapReason reason = cause & ((1 << TRAP_REASON_BITS) - 1);
+    statistics.traps++;
+    if (options.log_compilation && code->trap_count + code->idle_traps < TRAPS_BEFORE_RECOMPILING)
+        fprintf(stderr, "trap      %-10s  %s.%s at %s.%s:%u\n", reason_names[reason],
+                code->method->holder->name, NAME_OF(code->method), method->holder->name,
+                NAME_OF(method), position->bci);
+    if (reason == TRAP_NOT_READY) {
+        await_facts(code);
+    } else if (code->trap_count < MAX_RECORDED_TRAPS) {
+        add_to_profile(method, position->bci, reason);
+        if (__atomic_add_fetch(&code->trap_count, 1, __ATOMIC_RELAXED) == TRAPS_BEFORE_RECOMPILING)
+            replace(code);
+    }
 }
 
 /* Runs frame `number` and first, as its callee, those inside it. */

@@ -7,7 +7,9 @@
 #define NATIVE_CLASS "jdk/internal/misc/CDS"
 
 NATIVE_IGNORED(getCDSConfigStatus);
-NATIVE_IGNORED(getRandomSeedForDumping);
+/* This fixes the order of Set.of and Map.of, which is unspecified, so that runs take the same
+ * paths. */
+NATIVE(getRandomSeedForDumping) { return long_value(0x6a766d6a6974); }
 NATIVE_IGNORED(initializeFromArchive);
 NATIVE_BIND("logLambdaFormInvoker", "(Ljava/lang/String;)V", ignore_native);
 NATIVE_IGNORED(needsClassInitBarrier0);

@@ -9,8 +9,8 @@ from jvmjit.optimizer.compilation import Compilation
 from jvmjit.optimizer.ir import EFFECTS, Block, Check, Node
 from jvmjit.records.views import ClassView
 
-from .arithmetic import TEMPLATES, TYPES
-from .function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, result_type
+from ..arithmetic import TEMPLATES, TYPES
+from ..function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, result_type
 from .heap_access import UNLIKELY, HeapAccess, thread_field
 from .machine_operations import machine_operation
 from .safepoints import Descriptions, bases_at_safepoints
@@ -71,7 +71,7 @@ class Lowering:
             '"prefer-vector-width"="256"',
         )
         out.unit.text += "\n".join(self._heap.metadata.lines) + "\n"
-        self._facts.steps.required = self._facts.all_of(self._facts.first_group)
+        self._facts.steps.required = self._facts.first_group.steps
         return out.unit
 
     def _emit_exits(self) -> None:

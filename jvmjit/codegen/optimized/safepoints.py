@@ -11,7 +11,7 @@ from jvmjit.frontend.descriptors import BYTES_OF_LETTER, REFERENCE
 from jvmjit.optimizer.facts import Facts
 from jvmjit.optimizer.ir import Block, Graph, Node, Position
 
-from .function import Unit
+from ..function import Unit
 
 SAFEPOINTS = frozenset(("call", "runtime_call", "allocate", "poll", "check_stack", "enter_monitor"))
 _BASES = {

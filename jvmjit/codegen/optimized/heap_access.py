@@ -5,7 +5,7 @@ from collections.abc import Callable
 from jvmjit._runtime import ffi, lib
 from jvmjit.records.views import ClassView, MethodView
 
-from .function import FunctionBuilder, offset_of
+from ..function import FunctionBuilder, offset_of
 
 LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
 _READS_RECORDS = "willreturn memory(none)"  # what it reads never changes

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from jvmjit.frontend.descriptors import Kind
 
-from .arithmetic import TYPES
-from .function import FunctionBuilder
+from ..arithmetic import TYPES
+from ..function import FunctionBuilder
 
 # By name: the intrinsic for integers, with its extra argument, and the one for floating point.
 _INTRINSICS = {

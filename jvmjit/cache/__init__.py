@@ -1,0 +1,1 @@
+"""What is kept between runs. The runtime reads it; this package writes it."""

@@ -1,0 +1,51 @@
+"""The cache folder: a `build-*` folder for each jvmjit build and CPU, and the locks of its writers."""
+
+import contextlib
+import fcntl
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+SIZE_LIMIT = 2 << 30
+
+
+def open_private(path: Path, mode: str) -> BinaryIO:
+    return open(path, mode + "b", opener=lambda name, flags: os.open(name, flags, 0o600))  # type: ignore[return-value]
+
+
+@contextlib.contextmanager
+def locked(path: Path, flags: int = 0) -> Iterator[None]:
+    with open_private(path, "a") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | flags)
+        yield
+
+
+def size_of(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def parts(root: Path) -> list[Path]:
+    """The folders that are the cache's own, the most recently written first."""
+    found = [*root.glob("build-*"), *root.glob("sources")]
+    return sorted(found, key=lambda folder: folder.stat().st_mtime, reverse=True)
+
+
+def trim(root: Path) -> None:
+    room = SIZE_LIMIT
+    for folder in parts(root):
+        room -= size_of(folder)
+        if room < 0:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def wait_for_workers(root: Path) -> None:
+    # No worker can be writing to a folder that is missing or read-only.
+    with contextlib.suppress(OSError), locked(root / "work.lock"):
+        pass
+
+
+def clear(root: Path) -> None:
+    for folder in parts(root):
+        shutil.rmtree(folder)

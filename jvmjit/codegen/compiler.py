@@ -1,0 +1,127 @@
+"""Compiles requests to CodeTables, and keeps them in the cache."""
+
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jvmjit._runtime import lib
+from jvmjit.cache.history import History
+from jvmjit.cache.store import Store, key_of
+from jvmjit.frontend.flow import Flow
+from jvmjit.optimizer.compilation import Compilation, Unsupported
+from jvmjit.optimizer.constants import Constants
+from jvmjit.optimizer.facts import Facts
+from jvmjit.optimizer.pipeline import optimize
+from jvmjit.optimizer.settings import Settings
+from jvmjit.records.memory import address_of
+from jvmjit.records.tables import TableWriter
+from jvmjit.records.views import MethodView, method_view
+
+from .baseline import BaselineEmitter
+from .function import Unit
+from .machine_code import compile_units
+from .optimized.lowering import Lowering
+from .scheduling import Request
+
+_LONGEST_COMPILATION = 30  # seconds
+_MAX_RECOMPILATIONS = 12  # of a method in one run, before it is compiled without speculation
+_NO_CODE = TableWriter("CodeTable").finish()
+
+
+class Compiler:
+    def __init__(self, journal: Any, store: Store | None) -> None:
+        self._journal, self._store = journal, store
+        self.history = History(journal, store) if store else None
+        self.resumed: dict[MethodView, None] = {}  # the methods that traps can go on in
+
+    def _optimized_unit(self, request: Request, name: str, constants: Constants) -> Unit:
+        method = method_view(address_of(request.record))
+        speculates = (
+            not self._journal.is_synchronous and method.record.recompilations < _MAX_RECOMPILATIONS
+        )
+        c = Compilation(
+            method,
+            request.entry,
+            Settings(),
+            constants,
+            Facts(method.holder, request.hot_since),
+            speculates,
+        )
+        if self.history:
+            c.load_profile, c.is_steady = self.history.profile, self.history.is_steady
+        optimize(c)
+        unit = Lowering(c, name).lower()
+        self.resumed |= {
+            frame.method: None
+            for node in c.graph.nodes()
+            if node.op == "state"
+            for frame in node.info
+        }
+        if self.history:
+            for profile in c.profiles.values():
+                self.history.save_profile(profile)
+        _dump(c, unit)
+        return unit
+
+    def _tables(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:
+        """A fault in the compiler costs only the method that shows it."""
+        try:
+            if batch[0].tier == lib.TIER_OPTIMIZED:
+                return compile_units([self._optimized_unit(batch[0], "m", constants())])
+            return compile_units(
+                [
+                    BaselineEmitter(Flow(each.method), each.entry, f"m{i}").compile()
+                    for i, each in enumerate(batch)
+                ]
+            )
+        except ConnectionError:
+            raise
+        except Unsupported as reason:
+            print(f"{batch[0]} stays in the baseline tier: {reason}", file=sys.stderr)
+        except Exception:
+            if len(batch) > 1:
+                return [self._tables([request], constants)[0] for request in batch]
+            print(f"cannot compile {batch[0]}:\n{traceback.format_exc()}", file=sys.stderr)
+        return [b""]
+
+    def compile(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:
+        start = time.perf_counter()
+        signal.alarm(_LONGEST_COMPILATION)  # ends the process; a running VM starts another
+        try:
+            tables = self._tables(batch, constants)
+        finally:
+            signal.alarm(0)
+        milliseconds = (time.perf_counter() - start) / len(batch) * 1000
+        for request, table in zip(batch, tables, strict=True):
+            tier = "baseline" if request.tier == lib.TIER_BASELINE else "optimized"
+            print(f"{tier:9} {milliseconds:7.1f} ms  {request}", file=sys.stderr)
+            if self._store:
+                self._store.put(
+                    key_of(lib.code_key(request.record, request.tier, request.entry)),
+                    table or _NO_CODE,
+                )
+        return tables
+
+
+def _dump(c: Compilation, unit: Unit) -> None:
+    import os
+
+    from jvmjit.optimizer.printing import graph_text
+
+    from .machine_code import module_text
+
+    def depth(p: Any) -> int:
+        return depth(p.caller) + 1 if p else 0
+
+    if folder := os.environ.get("JVMJIT_DUMP"):
+        with open(
+            f"{folder}/{c.method.holder.name.replace('/', '.')}.{c.method.declared.name}.{c.entry & 0xFFFF}",
+            "w",
+        ) as file:
+            file.write(
+                "\n".join(f"{'  ' * depth(d.position)}{d.topic} {d.text}" for d in c.decisions)
+            )
+            file.write("\n" + graph_text(c.graph) + "\n;LLVM\n" + module_text([unit]))
