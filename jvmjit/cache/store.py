@@ -35,7 +35,7 @@ class _Index:
         return index
 
     def is_whole(self) -> bool:
-        return (
+        return bool(
             len(self.data) > _HEADER_SIZE
             and len(self.data) == _HEADER_SIZE + self.header.capacity * _SLOT_SIZE
         )

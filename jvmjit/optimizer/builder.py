@@ -13,6 +13,7 @@ from jvmjit.records.views import ClassView, MethodView
 
 from .compilation import Compilation
 from .facts import Group
+from .inlining import Inliner
 from .ir import ANY, Block, Check, Effect, Node, ObjectType, Position
 from .rewrites import CONDITIONS, rewrite
 
@@ -59,7 +60,8 @@ def _either_type(values: Sequence[Node]) -> ObjectType:
 
 
 class Builder:
-    def __init__(self, c: Compilation) -> None:
+    def __init__(self, c: Compilation, inliner: Inliner) -> None:
+        self.inliner = inliner
         self.c, self.graph, self.facts = c, c.graph, c.facts
         self.path = Path(c.graph.entry, c.facts.first_group)
         self.node_count = 0

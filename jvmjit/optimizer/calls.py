@@ -15,7 +15,6 @@ from jvmjit.records.views import ClassView, MethodView, class_view, method_view
 
 from . import objects
 from .builder import Builder, Condition, DeadEnd, Path
-from .inlining import objection_to_inlining
 from .intrinsics import expand_intrinsic
 from .ir import ANY, Node, ObjectType
 
@@ -58,7 +57,7 @@ def call_directly(
 def inline_or_call(
     p: Parser, target: MethodView, arguments: Sequence[Node], result: Kind
 ) -> Node | None:
-    b, objection = p.b, objection_to_inlining(p, target)
+    b, objection = p.b, p.b.inliner.objection(p, target)
     p.c.note("inline", b.position, f"{target}: {objection or 'inlined'}")
     if objection:
         return call(

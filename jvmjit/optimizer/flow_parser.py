@@ -47,6 +47,7 @@ class FlowParser(Emitter[Node]):
         self._edges: dict[Visit, list[Edge]] = {}
         self._loop_headers: dict[Visit, tuple[Block, dict[int, Node]]] = {}
         self._stack_before: list[Node] = []
+        self._entry_frequency = b.path.block.frequency
         self._predecessor_counts = dict.fromkeys(self.flow.blocks, 0)
         for block in self.flow.blocks.values():
             for successor in set(block.successors):
@@ -110,11 +111,20 @@ class FlowParser(Emitter[Node]):
             [edge.path for edge in edges], [[edge.values[slot] for edge in edges] for slot in slots]
         )
         self._set_values(dict(zip(slots, joined, strict=True)), edges[0].depth)
+        b.path.block.frequency = min(b.path.block.frequency, self._most_frequent())
         if not self.is_reached(self.bci):
             b.trap(lib.TRAP_UNREACHED, self.position_at(self.bci))
         changed = self._order.changed_slots(self._visit)
         if changed is not None:
             self._enter_loop(changed)
+
+    def _most_frequent(self) -> float:
+        """Errors in the shares of a loop's exits would otherwise multiply from loop to loop."""
+        if not self.profile.invocations:
+            return self._entry_frequency * 100
+        return self._entry_frequency * max(
+            self.profile.counts[self.bci] / self.profile.invocations, 1
+        )
 
     def _set_values(self, values: dict[int, Node], depth: int) -> None:
         base = self.flow.stack_base
@@ -133,7 +143,7 @@ class FlowParser(Emitter[Node]):
             if start >= self.bci and self.bci in block.successors
         )
         trips = counts[self.bci] / max(counts[self.bci] - repeats, 1) if counts[self.bci] else 10
-        header = Block(before.frequency * min(max(trips, 1), 1e6))
+        header = Block(min(before.frequency * trips, self._most_frequent()))
         before.is_protected = self.is_protected
         before.jump(header)
         b.forget_memory()

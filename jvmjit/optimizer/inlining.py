@@ -1,4 +1,8 @@
-"""Decides which calls to inline. The more often a call runs, the more of the budget it may use."""
+"""Decides which calls to inline.
+
+A call's merit is how often it runs for each byte that it would add. Calls are met in program order,
+so if the budget runs out, the graph is built again with a least merit at which it would have lasted.
+"""
 
 from __future__ import annotations
 
@@ -8,22 +12,14 @@ from jvmjit._runtime import lib
 from jvmjit.records.views import MethodView
 
 from .block_order import BlockOrder
-from .compilation import Unsupported
+from .compilation import Compilation, Unsupported
 
 if TYPE_CHECKING:
     from .flow_parser import FlowParser
 
-_FORCED_DEPTH = 60
-_COLD, _RARE = 0.002, 0.05  # calls for each entry to the compiled code, or each turn of its loop
-
-
-def _size_that_ran(p: FlowParser, target: MethodView) -> int:
-    counts = p.c.profile(target).counts
-    return sum(
-        block.instructions[-1].end - start
-        for start, block in target.flow.blocks.items()
-        if counts[start] or not p.c.speculates
-    )
+_MAX_DEPTH = 60
+_MAX_NODES = 6000
+_TINY_SIZE = 10  # no larger than the call
 
 
 def _compiled_size(target: MethodView) -> int:
@@ -37,56 +33,76 @@ def _compiled_size(target: MethodView) -> int:
     )
 
 
-def _structural_objection(p: FlowParser, target: MethodView) -> str | None:
-    if not p.c.settings.uses("inline"):
-        return "inlining is off"
-    if not target.declared.code or target.record.binding == lib.BINDING_VM:
-        return "no bytecode"
-    if target.flags & lib.MEMBER_DONT_INLINE:
-        return "marked @DontInline"
-    if len(target.declared.code.bytecode) > 8 * p.c.settings.hot_size:
-        return "too large"
-    if not p.c.profile(target).invocations and p.c.speculates:
-        return "has never run"
-    try:
-        BlockOrder(target.flow, target.flow.prologue.start)
-    except Unsupported as reason:
-        return str(reason)
-    return None
+class Inliner:
+    def __init__(self, c: Compilation, least_merit: float, budget: float) -> None:
+        self._c, self._least_merit, self._room = c, least_merit, budget
+        self._candidates: list[tuple[float, int]] = []  # merit, size
+        self._best_refused = 0.0
 
+    def _size_that_ran(self, target: MethodView) -> int:
+        counts = self._c.profile(target).counts
+        return sum(
+            block.instructions[-1].end - start
+            for start, block in target.flow.blocks.items()
+            if counts[start] or not self._c.speculates
+        )
 
-def objection_to_inlining(p: FlowParser, target: MethodView) -> str | None:
-    if objection := _structural_objection(p, target):
-        return objection
-    settings, b = p.c.settings, p.b
-    if p.depth >= _FORCED_DEPTH or b.node_count > 4 * settings.node_budget:
-        return "the compilation is too large"
-    if target.flags & lib.MEMBER_FORCE_INLINE:
+    def _structural_objection(self, target: MethodView) -> str | None:
+        c = self._c
+        if not c.settings.uses("inline"):
+            return "inlining is off"
+        if not target.declared.code or target.record.binding == lib.BINDING_VM:
+            return "no bytecode"
+        if target.flags & lib.MEMBER_DONT_INLINE:
+            return "marked @DontInline"
+        if len(target.declared.code.bytecode) > 8 * c.settings.largest_callee:
+            return "too large"
+        if not c.profile(target).invocations and c.speculates:
+            return "has never run"
+        try:
+            BlockOrder(target.flow, target.flow.prologue.start)
+        except Unsupported as reason:
+            return str(reason)
         return None
-    callers: list[MethodView] = []
-    parser: FlowParser | None = p
-    while parser:
-        callers += [parser.method] * (not parser.method.flags & lib.MEMBER_FORCE_INLINE)
-        parser = parser.caller
-    if callers.count(target) > settings.max_recursion:
-        return "recursive"
-    size, share = _size_that_ran(p, target), b.path.block.frequency / b.unit_frequency
-    if size <= settings.trivial_size // 3:
+
+    def objection(self, p: FlowParser, target: MethodView) -> str | None:
+        if objection := self._structural_objection(target):
+            return objection
+        settings, b = self._c.settings, p.b
+        if p.depth >= _MAX_DEPTH or b.node_count > _MAX_NODES:
+            return "the compilation is too large"
+        if target.flags & lib.MEMBER_FORCE_INLINE:
+            return None
+        recursion, parser = 0, p
+        while parser.caller:
+            recursion, parser = recursion + (parser.method is target), parser.caller
+        if recursion + (parser.method is target) > settings.max_recursion:
+            return "recursive"
+        size = self._size_that_ran(target)
+        if size <= _TINY_SIZE:
+            return None
+        if size > settings.largest_callee:
+            return "too large"
+        if (
+            size > settings.small_callee
+            and _compiled_size(target) > settings.largest_compiled_callee
+        ):
+            return "already compiled to much code"
+        merit = b.path.block.frequency / b.unit_frequency / size
+        if merit < self._least_merit:
+            return "not called often enough for its size"
+        self._candidates.append((merit, size))
+        if size > self._room:
+            self._best_refused = max(self._best_refused, merit)
+            return "over budget"
+        self._room -= size
         return None
-    if len(callers) > settings.max_depth:
-        return "too deep"
-    if share < _COLD:
-        return "cold"
-    if b.node_count > settings.node_budget * min(0.4 + share**0.5 / 2, 2) * (
-        1.5 if size <= settings.trivial_size else 1
-    ):
-        return "over budget"
-    if size <= settings.trivial_size:
+
+    def better_least_merit(self) -> float | None:
+        """None if the calls that were left out are no better than those that would stay."""
+        room = self._c.settings.inlining_budget * 0.8  # for the callees that have not been seen
+        for merit, size in sorted(self._candidates, reverse=True):
+            room -= size
+            if room < 0:
+                return merit * 1.01 if self._best_refused > 2 * merit else None
         return None
-    if share < _RARE:
-        return "rarely called"
-    if size > settings.hot_size:
-        return "too large"
-    return (
-        "already compiled to much code" if _compiled_size(target) > settings.compiled_size else None
-    )

@@ -8,7 +8,9 @@ from jvmjit.frontend.descriptors import VOID
 
 from .builder import Builder
 from .compilation import Compilation, Unsupported
-from .ir import ObjectType
+from .facts import Facts
+from .inlining import Inliner
+from .ir import Graph, ObjectType
 from .parser import Parser
 from .passes.dead_code import remove_dead_code
 from .passes.escape import analyze_escapes
@@ -35,10 +37,8 @@ PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
 ]
 
 
-def build_graph(c: Compilation) -> None:
-    b, method, flow = Builder(c), c.method, c.method.flow
-    if len(flow.code.bytecode) > MAX_BYTECODE_SIZE:
-        raise Unsupported("too large")
+def _parse(c: Compilation, inliner: Inliner) -> None:
+    b, method, flow = Builder(c, inliner), c.method, c.method.flow
     if c.entry != lib.ENTRY_NORMAL:
         stack = flow.stack_before[c.entry]
         slots = [*flow.variables(flow.live_before(c.entry)), *enumerate(stack, flow.stack_base)]
@@ -57,6 +57,20 @@ def build_graph(c: Compilation) -> None:
     }
     b.add("check_stack", VOID)
     Parser(b, method, None, flow.prologue.start).parse(values)
+
+
+def build_graph(c: Compilation) -> None:
+    if len(c.method.flow.code.bytecode) > MAX_BYTECODE_SIZE:
+        raise Unsupported("too large")
+    inliner = Inliner(c, c.settings.least_merit, c.settings.inlining_budget)
+    _parse(c, inliner)
+    if least_merit := inliner.better_least_merit():
+        c.graph, c.facts, c.decisions = (
+            Graph(),
+            Facts(c.method.holder, c.facts.first_group.time),
+            [],
+        )
+        _parse(c, Inliner(c, least_merit, c.settings.inlining_budget * 1.3))
 
 
 def optimize(c: Compilation, after_pass: Callable[[str], None] = lambda name: None) -> None:

@@ -19,7 +19,7 @@ _RULES: dict[str, Rule] = {}
 
 CONDITIONS = frozenset(("compare", "subtype", "instance_of", "ready"))
 _MAX_INT = 2**31 - 1
-_COMPARISONS = {
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "eq": operator.eq,
     "lt": operator.lt,
     "le": operator.le,

@@ -50,7 +50,7 @@ def _array_copy(
         if not p.c.speculates or p.c.has_trapped(b.position, lib.TRAP_EXCEPTION):
             raise
         # The copy that cannot throw is told apart first, so that a failure has changed nothing.
-        state = b.state()
+        state: Node | None = b.state()
         is_done = b.add(
             "runtime_call", INT, source, start, target, to, length, info="try_copy_array"
         )
