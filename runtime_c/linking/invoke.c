@@ -114,7 +114,7 @@ static Class *site_class(Class *user, uint32_t index) {
 Method *link_call_site(Class *user, uint32_t index, Ref *appendix) {
     *appendix = 0;
     Class *generated = site_class(user, index);
-    if (generated) return declared_method(generated, "link$", NULL);
+    if (generated) return declared_method(generated, SITE_LINK_METHOD, NULL);
     return has_exception() ? NULL : link_by_bootstrap(user, index, appendix);
 }
 

@@ -59,3 +59,6 @@ Field *member_name_field(Ref member_name);
 /* False after throwing, but a speculative call may just fail. `caller` may be null. */
 bool resolve_member_name(Ref member_name, Class *caller, bool imposes_constraints,
                          bool is_speculative);
+
+/* What a site calls in the class that the VM generates for it. */
+#define SITE_LINK_METHOD "link$"

@@ -1,6 +1,7 @@
 /* java.lang.Class: what a mirror tells of its class. Arrays and primitives have no class file, so
  * whatever comes from one is empty or null for them. Class.forName is in class_loader.c, and the
  * assertion status in assertions.c. */
+#include "../linking/invoke.h"
 #include "conversions.h"
 
 #define NATIVE_CLASS "java/lang/Class"
@@ -110,6 +111,8 @@ NATIVE(getDeclaredFields0) {
 
 static bool is_listed(const Method *method, bool constructors, Value public_only) {
     const char *name = NAME_OF(method);
+    /* Libraries expect a lambda's class to declare what its interface does, and no more. */
+    if (method->holder->is_hidden && !strcmp(name, SITE_LINK_METHOD)) return false;
     return is_visible(method->info->access, public_only) &&
            (constructors ? !strcmp(name, "<init>") : name[0] != '<');
 }

@@ -91,6 +91,7 @@ public class RuntimeCorners {
             show("reflective " + name, () -> VarHandle.class.getMethod(name, Object[].class).invoke(handle, (Object) null));
         show("reflective invoke", () -> MethodHandle.class.getMethod("invoke", Object[].class)
             .invoke(MethodHandles.zero(int.class), (Object) null));
+        show("methods of a lambda", () -> ((Runnable) () -> {}).getClass().getDeclaredMethods().length);
 
         String object = "java/lang/Object", open = "java/io/Serializable";
         show("hidden superclass", () -> define(52, "java/util/TaskQueue", open));
