@@ -65,7 +65,7 @@ static int64_t call_out(Method *method, uint32_t entry, uint32_t depth, const in
     self->state.python_depth = depth;
     run->is_calling = true;
     Value result = entry == ENTRY_NORMAL ? call_method(method, (const Value *)values)
-                                         : resume_method(method, entry, (const Value *)values);
+                                         : resume_method(method, entry, (Value *)values);
     free(run->frames);
     *run = (PythonRun){0};
     self->state.python_depth = outer_depth;

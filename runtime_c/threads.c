@@ -182,6 +182,7 @@ static void unregister_thread(Thread *thread) {
     while (*link != thread) link = &(*link)->next;
     *link = thread->next;
     free(thread->pinned.items);
+    free(thread->trap_words.items);
     thread->next = spare_threads;
     spare_threads = thread;
     user_thread_count -= !thread->is_daemon;

@@ -31,7 +31,8 @@ typedef struct Thread {
     Ref blocker; /* the object whose monitor it is entering or waiting on */
     /* JNI local references, a stack that the collector pins. Entries may be 0. */
     Ref *handles, *handle_top, *handle_end;
-    Vector pinned;   /* more objects that it pins; only the owner changes it, in the Java state */
+    Vector pinned;     /* more objects that it pins; only the owner changes it, in the Java state */
+    Vector trap_words; /* from `save_trap` to `run_trap`, with no safepoint between */
     uint64_t *locks; /* the monitors it holds: a Ref each, with LOCK_REENTERED if held below too */
     uintptr_t stack_top, stack_end, usable_stack_limit;
     uint32_t hash_seed;

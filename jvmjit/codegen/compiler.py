@@ -4,6 +4,7 @@ import signal
 import sys
 import time
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.facts import Facts
 from jvmjit.optimizer.pipeline import optimize
 from jvmjit.optimizer.settings import Settings
-from jvmjit.records.memory import address_of
+from jvmjit.records.memory import address_of, record
 from jvmjit.records.tables import TableWriter
 from jvmjit.records.views import MethodView, method_view
 
@@ -35,7 +36,15 @@ class Compiler:
     def __init__(self, journal: Any, store: Store | None) -> None:
         self._journal, self._store = journal, store
         self.history = History(journal, store) if store else None
+        self._absorbed: defaultdict[MethodView, float] = defaultdict(float)
         self.resumed: dict[MethodView, None] = {}  # the methods that traps can go on in
+
+    def is_absorbed(self, request: Request) -> bool:
+        """Whether the calls that made it hot have been inlined since."""
+        if request.entry != lib.ENTRY_NORMAL or request.record.tier == lib.TIER_OPTIMIZED:
+            return False
+        calls: int = record("DataHeader", address_of(request.record.data)).invocations
+        return self._absorbed[method_view(address_of(request.record))] > 0.85 * calls
 
     def _optimized_unit(self, request: Request, name: str, constants: Constants) -> Unit:
         method = method_view(address_of(request.record))
@@ -60,6 +69,10 @@ class Compiler:
             if node.op == "state"
             for frame in node.info
         }
+        for callee, calls in c.inlined_calls.items():
+            self._absorbed[callee] += (
+                calls * max(c.profile(method).invocations, 1) * (callee is not method)
+            )
         if self.history:
             for profile in c.profiles.values():
                 self.history.save_profile(profile)

@@ -107,7 +107,13 @@ class FunctionBuilder:
         return f"ptrtoint(ptr {self.symbol(step)} to i32)"
 
     def runtime_call(
-        self, name: str, result: str, *arguments: Typed, attributes: str = "", suffix: str = ""
+        self,
+        name: str,
+        result: str,
+        *arguments: Typed,
+        attributes: str = "",
+        suffix: str = "",
+        marker: str = "notail",
     ) -> str:
         """Each signature has a symbol of its own, which the linker maps to the one function."""
         types = [llvm_type for llvm_type, _ in arguments]
@@ -115,7 +121,7 @@ class FunctionBuilder:
         self.unit.declarations.add(
             f"declare dso_local {result} {symbol}({', '.join(types)}) nounwind"
         )
-        call = f"notail call {result} {symbol}({typed_list(arguments)}) {attributes}{suffix}"
+        call = f"{marker} call {result} {symbol}({typed_list(arguments)}) {attributes}{suffix}"
         if result != "void":
             return self.value(call)
         self.emit(call)

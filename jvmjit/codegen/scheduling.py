@@ -12,6 +12,7 @@ from jvmjit.records.method_data import counter_words
 
 _BATCH_BYTECODES = 3000
 _METHOD_OVERHEAD = 20  # in bytecodes
+_SMALL_METHOD = 100
 _SAMPLE_SECONDS = 0.02
 
 
@@ -27,6 +28,11 @@ class Request:
     @cached_property
     def method(self) -> Method:
         return method_of(address_of(self.record))
+
+    @property
+    def is_small(self) -> bool:
+        """Its callers are likely to inline it."""
+        return self.method.code is not None and len(self.method.code.bytecode) <= _SMALL_METHOD
 
     def activity(self) -> int:
         return sum(WORDS[counter_words(address_of(self.record.data))])
@@ -80,7 +86,12 @@ class Queue:
             for request in waiting:
                 request.sample(now)
             waiting.sort(key=lambda request: -request.rate)
-            if waiting:
+            # A method that has stopped running waits until it runs again, or for the next run.
+            if waiting and (
+                waiting[0].rate
+                or waiting[0].tier == lib.TIER_BASELINE
+                or self._journal.is_synchronous
+            ):
                 return next(batches(waiting))
         return []
 

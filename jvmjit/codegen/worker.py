@@ -12,6 +12,7 @@ import socket
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from jvmjit.records.memory import address_of, record
 from .compiler import Compiler
 from .scheduling import Queue, Request, batches
 
-_IDLE_SECONDS = 0.05
+_IDLE_SECONDS = 0.02
 _FLUSH_SECONDS = 10
 _SECONDS_AFTER_EXIT = 300
 _MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
@@ -108,10 +109,10 @@ class Worker:
             )
         )
         hot = queue.waiting[lib.TIER_OPTIMIZED] if self._journal.last_constants else []
-        hot.sort(key=lambda request: -request.activity())
+        hot.sort(key=lambda request: (request.is_small, -request.activity()))
         # Code that can trap is only of use together with the code that the trap goes on in.
         for first in range(0, len(hot) + 1, 20):
-            yield from batches(hot[first : first + 20])
+            yield from batches(filterfalse(self._compiler.is_absorbed, hot[first : first + 20]))
             yield from batches(
                 self._missing_baseline((method.record, lib.ENTRY_RESUME) for method in resumed)
             )

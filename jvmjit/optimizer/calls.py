@@ -68,6 +68,7 @@ def inline_or_call(
             ObjectType.declared(target.declared.signature.result),
         )
     b.require(p.c.facts.name(target))
+    p.c.inlined_calls[target] = p.c.inlined_calls.get(target, 0) + b.path.block.frequency
     return p.inline(target, arguments)
 
 

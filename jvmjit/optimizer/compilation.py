@@ -36,6 +36,7 @@ class Compilation:
     is_steady: Callable[[tuple[int, ...], int], bool] = lambda path, value: True
     graph: Graph = field(default_factory=Graph)
     profiles: dict[MethodView, Profile] = field(default_factory=dict)
+    inlined_calls: dict[MethodView, float] = field(default_factory=dict)  # for each entry
     decisions: list[Decision] = field(default_factory=list)
 
     def profile(self, method: MethodView) -> Profile:

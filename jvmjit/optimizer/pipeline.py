@@ -70,6 +70,7 @@ def build_graph(c: Compilation) -> None:
             Facts(c.method.holder, c.facts.first_group.time),
             [],
         )
+        c.inlined_calls.clear()
         _parse(c, Inliner(c, least_merit, c.settings.inlining_budget * 1.3))
 
 

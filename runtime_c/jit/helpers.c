@@ -55,7 +55,7 @@ static int64_t find_mismatch(Ref first, int64_t first_offset, Ref second, int64_
 
 // clang-format off
 #define RUNTIME_FUNCTIONS(X)                                                                       \
-    X(enter_frame) X(resume_frame) X(loop_tick) X(trap) X(check_stack) X(safepoint_poll)             \
+    X(enter_frame) X(resume_frame) X(loop_tick) X(save_trap) X(run_trap) X(check_stack) X(safepoint_poll)             \
     X(link_site) X(selected_method) X(select_method) X(throw_not_implemented) X(try_copy_array) X(try_allocate) X(clone_array) X(handle_target) X(basic_target)               \
     X(dynamic_value) X(new_instance) X(new_array) X(new_multi_array_of) X(is_instance)             \
     X(class_is_subtype) X(check_cast) X(check_store) X(monitor_enter) X(monitor_exit)              \

@@ -8,8 +8,8 @@
 /* The best installed code for an entry, or null. With -Xcomp it is compiled first. */
 Code *find_code(Method *method, uint32_t entry);
 
-/* Runs the rest of a method from a frame's slots, in whatever code there is. */
-Value resume_method(Method *method, uint32_t entry, const Value *slots);
+/* Runs the rest of a method from a frame's slots, in whatever code there is. It clears them. */
+Value resume_method(Method *method, uint32_t entry, Value *slots);
 
 /* Asks for code, unless that has been done. With `again`, also if it is installed. */
 Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
@@ -18,7 +18,7 @@ Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
 bool refresh_code(Code *code);
 
 ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count);
-ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, const Value *slots);
+ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, Value *slots);
 void *loop_tick(uint32_t count);
 
 /* --- compiler.c --- */
@@ -75,5 +75,6 @@ const Method *virtual_target_at(uint64_t site, Ref receiver);
 /* --- helpers.c, traps.c, constants.c --- */
 
 void *runtime_function(uint32_t number);
-Result trap(uint32_t number, uint32_t cause, ...);
+void save_trap(uint32_t number, uint32_t cause, ...);
+Result run_trap(void);
 void copy_constants(bool is_last);

@@ -5,10 +5,11 @@
 
 enum {
     BASELINE_LOOP_COUNT = 128,
-    FIRST_TICK = 8, /* calls; the next come at each power of two, and then at each interval */
-    OPTIMIZE_CALLS = 4096,
-    OPTIMIZE_LOOP_COUNT = 32768,
-    PATIENCE = 8,       /* times those, before cached code that does not fit is compiled anew */
+    FIRST_TICK = 8,     /* calls; the next come at each power of two, and then at each interval */
+    HOT_BLOCKS = 50000, /* run in all, which takes baseline code about half a millisecond */
+    SMALLEST_PROFILE = 256, /* calls */
+    BLOCKS_PER_CALL = 2,
+    PATIENCE = 8,       /* times that, before cached code that does not fit is compiled anew */
     REPLACE_TICKS = 48, /* in one activation, before its loop is worth code of its own */
 };
 
@@ -127,7 +128,7 @@ Code *find_code(Method *method, uint32_t entry) {
     return code;
 }
 
-Value resume_method(Method *method, uint32_t entry, const Value *slots) {
+Value resume_method(Method *method, uint32_t entry, Value *slots) {
     Code *code = find_code(method, ENTRY_RESUME);
     if (!code) {
         request_code(method, TIER_BASELINE, ENTRY_RESUME, false);
@@ -147,6 +148,14 @@ uint32_t interpreter_tick(uint32_t address, uint32_t entry, uint32_t count) {
     return best_installed(method, entry == ENTRY_NORMAL ? entry : ENTRY_RESUME) != NULL;
 }
 
+static uint32_t heat_of(const Method *method) {
+    const DataHeader *header = (const DataHeader *)method->data;
+    uint64_t blocks = (uint64_t)header->invocations * (BLOCKS_PER_CALL + 1);
+    for (uint32_t i = 0; i < header->block_count; i++)
+        blocks += ((const uint32_t *)(header + 1))[i];
+    return blocks / HOT_BLOCKS;
+}
+
 /* `heat` is 1 when the method has run enough to be worth compiling. */
 static void consider_optimizing(Method *method, uint32_t entry, uint32_t heat) {
     try_cache(method, TIER_OPTIMIZED, entry);
@@ -161,7 +170,8 @@ static __attribute__((noinline)) ThreadState *enter_slowly(Frame *frame, uint32_
         pop_frame(frame);
         return NULL;
     }
-    consider_optimizing(RECORD(Method, frame->method), ENTRY_NORMAL, calls / OPTIMIZE_CALLS);
+    Method *method = RECORD(Method, frame->method);
+    consider_optimizing(method, ENTRY_NORMAL, calls >= SMALLEST_PROFILE ? heat_of(method) : 0);
     return &self->state;
 }
 
@@ -183,8 +193,9 @@ ThreadState *enter_frame(Frame *frame, uint32_t method, uint32_t slot_count) {
 }
 
 /* Resumable code starts with this instead. It has no stack check, which would skip its handlers. */
-ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, const Value *slots) {
+ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, Value *slots) {
     memcpy(frame + 1, slots, slot_count * sizeof *slots);
+    memset(slots, 0, slot_count * sizeof *slots);
     return link_frame(frame, method, slot_count);
 }
 
@@ -204,7 +215,7 @@ void *loop_tick(uint32_t count) {
     safepoint_poll();
     if (frame->ticks < UINT8_MAX) frame->ticks++;
     uint32_t loop_heat = frame->ticks == UINT8_MAX ? PATIENCE : frame->ticks / REPLACE_TICKS;
-    consider_optimizing(method, ENTRY_NORMAL, count / OPTIMIZE_LOOP_COUNT);
+    consider_optimizing(method, ENTRY_NORMAL, count >= 8 * TICK_INTERVAL ? heat_of(method) : 0);
     consider_optimizing(method, bci, awaits_loop_code(method) ? 0 : loop_heat);
     Code *code = best_installed(method, bci);
     if (!code) return NULL;

@@ -1,5 +1,5 @@
 /* Leaves optimised code where a speculation failed, and runs its frames to their end in a lower
- * tier. */
+ * tier. The code saves its values and then jumps to `run_trap`, so that its frame is gone. */
 #include <stdarg.h>
 
 #include "jit.h"
@@ -16,8 +16,10 @@ static const char *const reason_names[] = {"not ready", "unreached", "unlinked",
                                            "predicate", "predicate", "memory"};
 _Static_assert(COUNT_OF(reason_names) == TRAP_OUT_OF_MEMORY + 1, "one for each TrapReason");
 
+enum { TRAP_HEADER_WORDS = 3 };
+
 typedef struct {
-    const Code *code;
+    Code *code;
     const TrapInfo *info;
     const Value *arguments;
     Ref *objects;
@@ -99,36 +101,69 @@ static void record_trap(Code *code, uint32_t cause) {
     }
 }
 
-/* Runs frame `number` and first, as its callee, those inside it. */
-static Value run_frame(const TrapState *state, uint32_t number) {
-    const CodeTable *table = state->code->table;
-    const FrameState *frame = ITEMS(FrameState, table, state->info->frames) + number;
+static size_t count_slots(const TrapState *state) {
+    const FrameState *frames = ITEMS(FrameState, state->code->table, state->info->frames);
+    size_t count = 0;
+    for (uint32_t i = 0; i < state->info->frames.count; i++) count += frames[i].slot_count;
+    return count;
+}
+
+/* Each frame's slots follow those of its callee. This has a frame of its own, so that what it holds
+ * does not stay alive while the frames run. */
+static __attribute__((noinline)) bool rebuild_frames(TrapState state, uint32_t cause,
+                                                     Value *slots) {
+    Value arguments[state.info->argument_count + 1];
+    Ref objects[state.info->objects.count + 1];
+    memcpy(arguments, self->trap_words.items + TRAP_HEADER_WORDS, sizeof arguments - sizeof(Value));
+    state.arguments = arguments;
+    state.objects = objects;
+    record_trap(state.code, cause);
+    if (!rebuild_objects(&state)) return false;
+    const FrameState *frame = ITEMS(FrameState, state.code->table, state.info->frames);
+    for (uint32_t i = 0; i < state.info->frames.count; i++, slots += frame++->slot_count) {
+        const StateValue *values = ITEMS(StateValue, state.code->table, frame->values);
+        for (uint32_t j = 0; j < frame->values.count; j++)
+            slots[values[j].slot] = value_of(&state, values[j].value);
+    }
+    return true;
+}
+
+/* Runs frame `number`, whose slots end there, and first, as its callee, those inside it. */
+static Value run_frame(const TrapState *state, uint32_t number, Value *end) {
+    const FrameState *frame = ITEMS(FrameState, state->code->table, state->info->frames) + number;
     Method *method = RECORD(Method, state->code->values[frame->method]);
-    Value slots[frame->slot_count + 1];
-    memset(slots, 0, sizeof slots);
-    const StateValue *values = ITEMS(StateValue, table, frame->values);
-    for (uint32_t i = 0; i < frame->values.count; i++)
-        slots[values[i].slot] = value_of(state, values[i].value);
+    Value *slots = end - frame->slot_count;
     if (number) {
         Frame suspended;
         push_frame(&suspended, FRAME_SUSPENDED, method, (uint16_t)frame->entry);
-        slots[frame->result_slot] = run_frame(state, number - 1);
+        slots[frame->result_slot] = run_frame(state, number - 1, slots);
         pop_frame(&suspended);
     }
     return resume_method(method, frame->entry, slots);
 }
 
-Result trap(uint32_t number, uint32_t cause, ...) {
+void save_trap(uint32_t number, uint32_t cause, ...) {
     Code *code = code_at(__builtin_return_address(0));
     const TrapInfo *info = ITEMS(TrapInfo, code->table, code->table->traps) + number;
-    Value arguments[info->argument_count + 1];
-    Ref objects[info->objects.count + 1];
+    Vector *words = &self->trap_words;
+    words->count = 0;
+    vector_push(words, (uintptr_t)code);
+    vector_push(words, (uintptr_t)info);
+    vector_push(words, cause);
     va_list list;
     va_start(list, cause);
-    for (uint32_t i = 0; i < info->argument_count; i++) arguments[i].bits = va_arg(list, uint64_t);
+    for (uint32_t i = 0; i < info->argument_count; i++) vector_push(words, va_arg(list, uint64_t));
     va_end(list);
-    TrapState state = {code, info, arguments, objects};
-    record_trap(code, cause);
-    Value result = rebuild_objects(&state) ? run_frame(&state, info->frames.count - 1) : NO_VALUE;
+}
+
+Result run_trap(void) {
+    const uintptr_t *header = self->trap_words.items;
+    TrapState state = {.code = (Code *)header[0], .info = (const TrapInfo *)header[1]};
+    size_t count = count_slots(&state);
+    Value slots[count];
+    memset(slots, 0, sizeof slots);
+    Value result = NO_VALUE;
+    if (rebuild_frames(state, header[2], slots))
+        result = run_frame(&state, state.info->frames.count - 1, slots + count);
     return (Result){result, take_exception()};
 }

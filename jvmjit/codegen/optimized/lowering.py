@@ -81,14 +81,13 @@ class Lowering:
             cause = out.value(f"phi i32 {', '.join(causes)}")
             number, values = self._descriptions.trap(state)
             words = [out.to_word(value.kind, self._text(value)) for value in values]
-            pair = out.runtime_call(
-                "trap",
-                result_type(self._result),
-                ("i32", str(number)),
-                ("i32", cause),
-                *words,
-                attributes="cold",
+            out.runtime_call(
+                "save_trap", "void", ("i32", str(number)), ("i32", cause), *words, attributes="cold"
             )
+            out.emit("br label %trapped")
+        if self._traps:
+            out.start("trapped")
+            pair = out.runtime_call("run_trap", result_type(self._result), marker="tail")
             out.emit(f"ret {result_type(self._result)} {pair}")
         if self._needs_failure_exit:
             out.start("failed")
