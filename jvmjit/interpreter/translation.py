@@ -185,7 +185,7 @@ class Translator(SlotEmitter[Expression]):
         self._non_null = set(self._never_null)
         if not self.block.is_loop_header:
             if start:
-                self._emit(f"K[{self.layout.counters[start]}]|=1")
+                self._emit(f"K[{self.layout.counters[start]}]+=1")
             return
         self.before_throwing()
         counter = f"K[{self.layout.counters[start]}]"

@@ -1,7 +1,13 @@
 /* One collection: condemn blocks, copy or mark what is reachable, and free the rest. */
 #include "blocks.h"
 
-enum { FORWARDED = 1, CARD_SIZE = 1 << CARD_SHIFT, CARDS_PER_BLOCK = BLOCK_SIZE / CARD_SIZE };
+enum {
+    MANY_SURVIVORS = 1 << 20,
+    FORWARDED = 1,
+    DELAY = 8,
+    CARD_SIZE = 1 << CARD_SHIFT,
+    CARDS_PER_BLOCK = BLOCK_SIZE / CARD_SIZE
+};
 
 typedef struct {
     char *top, *end;
@@ -9,7 +15,8 @@ typedef struct {
 } CopySpace;
 
 static CopySpace survivors = {.flags = YOUNG | AGED}, old = {.flags = HAS_STARTS};
-static size_t survivor_bytes, survivor_room;
+static size_t survivor_bytes, survivor_room, aged_bytes;
+static uint32_t promoting_at_once; /* for so many more collections */
 static bool is_full;
 static Vector reached; /* objects whose fields are still to be traced */
 
@@ -63,6 +70,7 @@ static inline Ref evacuate(Ref object, uint8_t flags) {
     Ref copy = ref_at(to);
     from[0] = (uint64_t)copy << 32 | FORWARDED;
     if (!stays_young) set_bit(heap.starts, copy);
+    if (flags & AGED) aged_bytes += size;
     if (class_of(copy)->kind != CLASS_PRIMITIVE_ARRAY) vector_push(&reached, copy);
     return copy;
 }
@@ -101,8 +109,24 @@ bool update_if_live(Ref *place) {
     return moved;
 }
 
+/* A place waits here for a few others, while its object is fetched into the CPU's cache. */
+static Ref *delayed[DELAY];
+static uint32_t next_delayed;
+
+static inline __attribute__((always_inline)) void trace_soon(Ref *place) {
+    uint8_t flags = heap.flags[block_of(*place)];
+    if (!(flags & CONDEMNED)) {
+        if (flags & YOUNG) mark_card(place);
+        return;
+    }
+    __builtin_prefetch(address_of(*place), 1);
+    Ref **slot = &delayed[next_delayed++ % DELAY], *due = *slot;
+    *slot = place;
+    if (due) trace_in_heap(due);
+}
+
 static void trace_range(Ref *place, Ref *end) {
-    for (; place < end; place++) trace_in_heap(place);
+    for (; place < end; place++) trace_soon(place);
 }
 
 static __attribute__((noinline)) void trace_unusual_fields(Ref object, const Class *type) {
@@ -130,14 +154,20 @@ static inline __attribute__((always_inline)) void trace_fields(Ref object) {
     } else if (type->kind != CLASS_PRIMITIVE_ARRAY) {
         Ref *words = (Ref *)address_of(object);
         for (uint64_t map = type->reference_map & ~1ull; map; map &= map - 1)
-            trace_in_heap(words + __builtin_ctzll(map));
+            trace_soon(words + __builtin_ctzll(map));
         if (UNLIKELY(type->kind != CLASS_INSTANCE || type->reference_map & 1))
             trace_unusual_fields(object, type);
     }
 }
 
 void trace_all_reached(void) {
-    while (reached.count) trace_fields(reached.items[--reached.count]);
+    for (uint32_t idle = 0; idle < DELAY; idle++) {
+        for (; reached.count; idle = 0) trace_fields(reached.items[--reached.count]);
+        Ref **slot = &delayed[next_delayed++ % DELAY], *due = *slot;
+        *slot = NULL;
+        if (due) trace_in_heap(due);
+        if (reached.count) idle = 0;
+    }
 }
 
 /* A store may mark an instance's first card, so instances are traced whole. */
@@ -215,8 +245,9 @@ static size_t sweep_blocks(void) {
 
 size_t collect(Collection kind, size_t survivor_limit) {
     is_full = kind != COLLECT_YOUNG;
-    survivor_bytes = 0;
-    survivor_room = is_full ? 0 : survivor_limit;
+    size_t earlier_survivors = survivor_bytes;
+    survivor_bytes = aged_bytes = 0;
+    survivor_room = is_full || promoting_at_once ? 0 : survivor_limit;
     if (is_full) close_space(&old);
     condemn_blocks(kind);
     prepare_roots(kind);
@@ -229,5 +260,9 @@ size_t collect(Collection kind, size_t survivor_limit) {
     sweep_roots(kind);
     pthread_mutex_unlock(&metadata_lock);
     close_space(&survivors);
+    /* While most of what survives once does so twice, the first copy is wasted. */
+    if (promoting_at_once) promoting_at_once--;
+    if (earlier_survivors > MANY_SURVIVORS && aged_bytes > earlier_survivors / 2)
+        promoting_at_once = 6;
     return survivor_bytes + sweep_blocks();
 }

@@ -8,6 +8,7 @@ enum {
     FIRST_TICK = 8,     /* calls; the next come at each power of two, and then at each interval */
     HOT_BLOCKS = 50000, /* run in all, which takes baseline code about half a millisecond */
     SMALLEST_PROFILE = 256, /* calls */
+    LARGEST_COUNT = 1 << 28,
     BLOCKS_PER_CALL = 2,
     PATIENCE = 8,       /* times that, before cached code that does not fit is compiled anew */
     REPLACE_TICKS = 48, /* in one activation, before its loop is worth code of its own */
@@ -139,9 +140,19 @@ Value resume_method(Method *method, uint32_t entry, Value *slots) {
     return result.value;
 }
 
+/* Keeps the proportions, and the counters from overflowing. */
+static void age_counters(const Method *method, uint32_t count) {
+    if (count < LARGEST_COUNT) return;
+    DataHeader *header = (DataHeader *)method->data;
+    for (uint32_t *counter = &header->invocations;
+         counter <= &header->invocations + header->block_count; counter++)
+        *counter -= *counter / 2;
+}
+
 uint32_t interpreter_tick(uint32_t address, uint32_t entry, uint32_t count) {
     Method *method = RECORD(Method, address);
     safepoint_poll();
+    age_counters(method, count);
     request_code(method, TIER_BASELINE, ENTRY_NORMAL, false);
     if (entry != ENTRY_NORMAL && count >= BASELINE_LOOP_COUNT)
         request_code(method, TIER_BASELINE, ENTRY_RESUME, false);
@@ -171,6 +182,7 @@ static __attribute__((noinline)) ThreadState *enter_slowly(Frame *frame, uint32_
         return NULL;
     }
     Method *method = RECORD(Method, frame->method);
+    age_counters(method, calls);
     consider_optimizing(method, ENTRY_NORMAL, calls >= SMALLEST_PROFILE ? heat_of(method) : 0);
     return &self->state;
 }
@@ -213,6 +225,7 @@ void *loop_tick(uint32_t count) {
     Method *method = RECORD(Method, frame->method);
     uint32_t bci = (uint16_t)frame->site;
     safepoint_poll();
+    age_counters(method, count);
     if (frame->ticks < UINT8_MAX) frame->ticks++;
     uint32_t loop_heat = frame->ticks == UINT8_MAX ? PATIENCE : frame->ticks / REPLACE_TICKS;
     consider_optimizing(method, ENTRY_NORMAL, count >= 8 * TICK_INTERVAL ? heat_of(method) : 0);
