@@ -28,6 +28,7 @@ enum {
     DISPLAY_SIZE = 8,
     ITABLE_CACHE_SIZE = 16,
     RECEIVER_ROWS = 3,
+    CLAIMED_ROW = 1,
     TICK_INTERVAL = 1024, /* baseline code reports every so many calls or iterations */
 
     WORKER_SOCKET = 3, /* its file descriptors */
@@ -113,9 +114,9 @@ typedef enum {
     USE_ARRAY_CLASS, /* the Class of arrays of it */
     USE_CONSTANT,    /* Ref: a string, mirror, method type or handle */
     USE_DYNAMIC,     /* Ref to an Object[1] with the boxed value */
-    USE_GET_FIELD,   /* Field */
+    USE_GET_FIELD,   /* a FieldSite */
     USE_PUT_FIELD,
-    USE_GET_STATIC, /* Field, its holder initialised */
+    USE_GET_STATIC, /* the same, its holder initialised */
     USE_PUT_STATIC,
     USE_STATIC,    /* Method, its holder initialised */
     USE_SPECIAL,   /* Method */
@@ -126,8 +127,15 @@ typedef enum {
 } SiteUse;
 
 typedef struct {
-    uint32_t type, count;
+    uint32_t type; /* claimed by CAS as CLAIMED_ROW, and stored with release after `target` */
+    uint32_t target, count;
 } ReceiverRow;
+
+/* The offset is repeated here to save a cache miss. */
+typedef struct {
+    uint32_t field;
+    uint32_t offset[2];
+} FieldSite;
 
 /* The counts are racy, which costs only precision. */
 typedef struct {

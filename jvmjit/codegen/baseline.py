@@ -179,8 +179,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
             f"store {TYPES[value.kind]} {self._text(value)}, ptr {self._slot_pointer(slot)}"
         )
 
-    def _site(self, site: Site) -> Typed:
-        return "i64", str(self.layout.sites[self.bci] << 32 | packed(site))
+    def _site(self, site: Site) -> tuple[Typed, Typed]:
+        return ("ptr", self._data_pointer(self.layout.sites[self.bci])), ("i32", str(packed(site)))
 
     def _spill(self, everything: bool) -> None:
         """Moves the stack's references, or all its values, to their slots."""
@@ -268,7 +268,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
         return value
 
     def load_constant(self, site: Site, kind: Kind) -> Operand:
-        value = self._helper("constant_at", "i32", self._site(site))
+        value = self._helper("constant_at", "i32", *self._site(site))
         if site.use is Use.DYNAMIC:
             word = self.out.runtime_call(
                 "dynamic_value", "i64", ("i32", value), ("i32", str(ord(kind)))
@@ -284,8 +284,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def _field_pointer(self, site: Site, holder: Operand | None) -> str:
         if holder:
-            return self._helper("field_at", "ptr", self._site(site), self._typed(holder))
-        return self._helper("static_at", "ptr", self._site(site))
+            return self._helper("field_at", "ptr", *self._site(site), self._typed(holder))
+        return self._helper("static_at", "ptr", *self._site(site))
 
     def load_field(self, site: Site, letter: str, holder: Operand | None) -> Operand:
         return Operand(
@@ -306,7 +306,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
         if letter == REFERENCE:
             self.out.mark_card(pointer)
         if not self._is_own_plain_field(site):
-            self.out.runtime_call("fence_if_volatile", "void", self._site(site))
+            self.out.runtime_call("fence_if_volatile", "void", self._site(site)[0])
 
     def array_length(self, array: Operand) -> Operand:
         pointer = self.out.offset(
@@ -326,7 +326,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
             self.out.store(letter, self._helper("element_at", "ptr", *place), self._text(value))
 
     def new_instance(self, site: Site) -> Operand:
-        return Operand(REFERENCE, self._helper("new_instance_at", "i32", self._site(site)))
+        return Operand(REFERENCE, self._helper("new_instance_at", "i32", *self._site(site)))
 
     def new_array(self, element: Site | str, length: Operand) -> Operand:
         if isinstance(element, str):
@@ -334,13 +334,13 @@ class BaselineEmitter(SlotEmitter[Operand]):
                 "primitive_array_class", "i32", ("i32", str(ord(element)))
             )
         else:
-            array_class = self._helper("constant_at", "i32", self._site(element))
+            array_class = self._helper("constant_at", "i32", *self._site(element))
         return Operand(
             REFERENCE, self._helper("new_array", "i32", ("i32", array_class), self._typed(length))
         )
 
     def new_multi_array(self, site: Site, lengths: Sequence[Operand]) -> Operand:
-        array_class = "i32", self._helper("constant_at", "i32", self._site(site))
+        array_class = "i32", self._helper("constant_at", "i32", *self._site(site))
         array = self.out.runtime_call(
             "new_multi_array_of",
             "i32",
@@ -353,13 +353,13 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def instance_of(self, site: Site, value: Operand) -> Operand:
         answer = self.out.runtime_call(
-            "instance_of_at", "i32", self._site(site), self._typed(value)
+            "instance_of_at", "i32", *self._site(site), self._typed(value)
         )
         self._fail_if(f"icmp slt i32 {answer}, 0")
         return Operand(INT, answer)
 
     def check_cast(self, site: Site, value: Operand) -> Operand:
-        self._helper("check_cast_at", "i32", self._site(site), self._typed(value))
+        self._helper("check_cast_at", "i32", *self._site(site), self._typed(value))
         return value
 
     def enter_monitor(self, value: Operand) -> None:
@@ -385,10 +385,10 @@ class BaselineEmitter(SlotEmitter[Operand]):
         if site.use in (Use.VIRTUAL, Use.INTERFACE, Use.SPECIAL):
             helper = "special_target_at" if site.use is Use.SPECIAL else "virtual_target_at"
             method = self.out.runtime_call(
-                helper, "ptr", self._site(site), self._typed(arguments[0])
+                helper, "ptr", *self._site(site), self._typed(arguments[0])
             )
         else:
-            method = self.out.runtime_call("static_target_at", "ptr", self._site(site))
+            method = self.out.runtime_call("static_target_at", "ptr", *self._site(site))
         if site.use in (Use.HANDLE, Use.INDY):
             appendix = self.out.load(REFERENCE, self._data_pointer(self.layout.sites[self.bci] + 1))
             self.stack += [*arguments, Operand(REFERENCE, appendix)]

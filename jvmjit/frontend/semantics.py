@@ -39,6 +39,7 @@ _USES = {
     "invokevirtual": Use.VIRTUAL,
     "invokeinterface": Use.INTERFACE,
 }
+_EMPTY_CONSTRUCTOR = ("java/lang/Object", "<init>", "()V")
 _METHOD_HANDLE = "java/lang/invoke/MethodHandle"
 _POLYMORPHIC_PREFIXES = {
     _METHOD_HANDLE: ("invoke",),
@@ -188,6 +189,12 @@ def _access_field(e: AnyEmitter, instruction: Instruction) -> None:
 def _invoke(e: AnyEmitter, instruction: Instruction) -> None:
     count, pushes = e.flow.stack_effect(instruction)
     arguments, kind, site = e.pop_many(count), pushes or VOID, _site(e, instruction)
+    if (
+        site.use is Use.SPECIAL
+        and count == 1
+        and e.flow.pool.member(site.entry) == _EMPTY_CONSTRUCTOR
+    ):
+        return
     name = ""
     if site.use in (Use.STATIC, Use.HANDLE) and e.flow.method.owner.name.startswith(
         "java/lang/invoke/"

@@ -15,6 +15,8 @@ _OWN_WORDS = {
     Use.HANDLE: 2,
     Use.INDY: 2,
 }
+_FIELD_USES = (Use.GET_FIELD, Use.PUT_FIELD, Use.GET_STATIC, Use.PUT_STATIC)
+_WORDS = _OWN_WORDS | dict.fromkeys(_FIELD_USES, ffi.sizeof("FieldSite") // 4)
 _USE_NUMBERS = {use: getattr(lib, "USE_" + use.name) for use in Use}
 _HEADER_WORDS = ffi.sizeof("DataHeader") // 4
 _INVOCATIONS = ffi.offsetof("DataHeader", "invocations") // 4
@@ -50,7 +52,7 @@ class DataLayout:
                     key = instruction.bci if site.use in _OWN_WORDS else site
                     if key not in shared:
                         shared[key] = self.size + 1
-                        self.size += 1 + _OWN_WORDS.get(site.use, 1)
+                        self.size += 1 + _WORDS.get(site.use, 1)
                     self.sites[instruction.bci] = shared[key]
                     if site.use in (Use.VIRTUAL, Use.INTERFACE):
                         self.dispatching.append(instruction.bci)

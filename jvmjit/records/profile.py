@@ -52,6 +52,6 @@ class Profile:
             return stored
         site, counts = self.dispatch_site(bci), dict(stored.counts)
         for row in site.receivers[0 : lib.RECEIVER_ROWS]:
-            if row.type:
+            if row.type > lib.CLAIMED_ROW:
                 counts[class_view(row.type)] = counts.get(class_view(row.type), 0) + row.count + 1
         return Receivers(counts, site.other_receivers + stored.others)

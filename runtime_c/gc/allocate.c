@@ -6,7 +6,8 @@
 
 enum {
     SMALLEST_NURSERY = 4 << 20,
-    LARGEST_NURSERY = 256 << 20,
+    LARGEST_NURSERY = 128 << 20,
+    NANOS_TO_EARN_A_MEGABYTE = 1500000,
     SMALLEST_OLD_LIMIT = 32 << 20,
     FIRST_BUFFER_SIZE = 1024, /* so that thousands of quiet threads do not hold a block each */
     STRESS_FULL_INTERVAL = 64,
@@ -46,13 +47,18 @@ size_t heap_committed_size(void) {
     return MIN(MAX(MAX(touched, nursery_size), options.initial_heap), heap.limit);
 }
 
-/* A small nursery stays in the CPU's cache; a large one lets more objects die first. */
+/* A small nursery stays in the CPU's cache; a large one lets more objects die first. Touching new
+ * memory takes time too, so it grows only once collections have cost several times as much. */
 static void resize_nursery(int64_t pause, int64_t interval) {
+    static int64_t excess_nanos;
     size_t largest = MIN(LARGEST_NURSERY, heap.limit / 4);
-    if (pause * 25 > interval)
+    excess_nanos = MAX(excess_nanos + pause - interval / 40, 0);
+    if (excess_nanos > (int64_t)(nursery_size >> 20) * NANOS_TO_EARN_A_MEGABYTE) {
         nursery_size = MIN(nursery_size * 2, largest);
-    else if (pause * 400 < interval)
+        excess_nanos = 0;
+    } else if (pause * 400 < interval) {
         nursery_size = MIN(MAX(nursery_size / 4 * 3, SMALLEST_NURSERY), largest);
+    }
 }
 
 /* Returns the size of the old generation. */

@@ -1,35 +1,39 @@
-/* The helpers of baseline code. A site is its word's offset in the method's data, shifted above the
- * 32 bits that `link_site` takes. The method is that of the top frame. */
+/* The helpers of baseline code. `word` and `site` are as for `link_site`, and the method is that of
+ * the top frame. */
 #include "../natives/natives.h"
 #include "jit.h"
 
-static inline uint32_t *word_at(uint64_t site) {
-    return RECORD(Method, self->state.frames->method)->data + (site >> 32);
+static __attribute__((noinline)) uint32_t link_at(uint32_t *word, uint32_t site) {
+    return link_site(ADDRESS(word), self->state.frames->method, site);
 }
 
-static __attribute__((noinline)) uint32_t link_at(uint64_t site) {
-    return link_site(ADDRESS(word_at(site)), self->state.frames->method, site);
+static inline uint32_t linked_at(uint32_t *word, uint32_t site) {
+    uint32_t value = LOAD_ACQUIRE(*word);
+    return LIKELY(value) ? value : link_at(word, site);
 }
 
-static inline uint32_t linked_at(uint64_t site) {
-    uint32_t value = LOAD_ACQUIRE(*word_at(site));
-    return LIKELY(value) ? value : link_at(site);
+uint32_t constant_at(uint32_t *word, uint32_t site) { return linked_at(word, site); }
+
+static inline uint64_t offset_at(const uint32_t *word) {
+    return *(const uint64_t __attribute__((aligned(4))) *)((const FieldSite *)word)->offset;
 }
 
-uint32_t constant_at(uint64_t site) { return linked_at(site); }
-
-void *static_at(uint64_t site) {
-    const Field *field = RECORD(Field, linked_at(site));
-    return field ? (void *)field->offset : NULL;
+void *static_at(uint32_t *word, uint32_t site) {
+    return linked_at(word, site) ? (void *)offset_at(word) : NULL;
 }
 
-void *field_at(uint64_t site, Ref object) {
-    const Field *field = RECORD(Field, linked_at(site));
-    return field && require_non_null(object) ? address_of(object) + field->offset : NULL;
+static __attribute__((noinline)) void *field_slowly(uint32_t *word, uint32_t site, Ref object) {
+    return linked_at(word, site) && require_non_null(object) ? address_of(object) + offset_at(word)
+                                                             : NULL;
 }
 
-void fence_if_volatile(uint64_t site) {
-    const Field *field = RECORD(Field, *word_at(site));
+void *field_at(uint32_t *word, uint32_t site, Ref object) {
+    if (LIKELY(LOAD_ACQUIRE(*word) && object)) return address_of(object) + offset_at(word);
+    return field_slowly(word, site, object);
+}
+
+void fence_if_volatile(uint32_t *word) {
+    const Field *field = RECORD(Field, *word);
     if (!field || HAS_ACCESS(field, ACC_VOLATILE)) full_fence();
 }
 
@@ -55,22 +59,22 @@ uint32_t store_checked_element(Ref array, int32_t index, uint32_t value) {
     return true;
 }
 
-Ref new_instance_at(uint64_t site) {
-    uint32_t type = linked_at(site);
+Ref new_instance_at(uint32_t *word, uint32_t site) {
+    uint32_t type = linked_at(word, site);
     return type ? new_instance(type) : 0;
 }
 
 /* Negative after throwing. */
-int32_t instance_of_at(uint64_t site, Ref object) {
+int32_t instance_of_at(uint32_t *word, uint32_t site, Ref object) {
     forget_unwound_frames(object); /* a handler tests what it caught */
     if (!object) return false;
-    Class *type = RECORD(Class, linked_at(site));
+    Class *type = RECORD(Class, linked_at(word, site));
     return type ? is_subtype(class_of(object), type) : -1;
 }
 
-uint32_t check_cast_at(uint64_t site, Ref object) {
+uint32_t check_cast_at(uint32_t *word, uint32_t site, Ref object) {
     if (!object) return true;
-    uint32_t type = linked_at(site);
+    uint32_t type = linked_at(word, site);
     return type && check_cast(object, type);
 }
 
@@ -82,13 +86,26 @@ static inline const Method *or_thrower(uint32_t method) {
     return LIKELY(method) ? RECORD(Method, method) : &thrower;
 }
 
-const Method *static_target_at(uint64_t site) { return or_thrower(linked_at(site)); }
+const Method *static_target_at(uint32_t *word, uint32_t site) {
+    return or_thrower(linked_at(word, site));
+}
 
-const Method *special_target_at(uint64_t site, Ref receiver) {
-    uint32_t method = linked_at(site);
+const Method *special_target_at(uint32_t *word, uint32_t site, Ref receiver) {
+    uint32_t method = linked_at(word, site);
     return or_thrower(method && require_non_null(receiver) ? method : 0);
 }
 
-const Method *virtual_target_at(uint64_t site, Ref receiver) {
-    return or_thrower(linked_at(site) ? select_method(ADDRESS(word_at(site)), receiver) : 0);
+static __attribute__((noinline)) const Method *select_at(uint32_t *word, uint32_t site,
+                                                         Ref receiver) {
+    return or_thrower(linked_at(word, site) ? select_method(ADDRESS(word), receiver) : 0);
+}
+
+const Method *virtual_target_at(uint32_t *word, uint32_t site, Ref receiver) {
+    ReceiverRow *rows = ((DispatchSite *)word)->receivers;
+    for (int i = 0; receiver && i < RECEIVER_ROWS; i++) {
+        if (LOAD_ACQUIRE(rows[i].type) != ADDRESS(class_of(receiver))) continue;
+        rows[i].count++;
+        return RECORD(Method, rows[i].target);
+    }
+    return select_at(word, site, receiver);
 }

@@ -59,18 +59,18 @@ uint32_t position_at(const Code *code, const void *return_address);
 
 /* --- baseline.c --- */
 
-uint32_t constant_at(uint64_t site);
-void *static_at(uint64_t site);
-void *field_at(uint64_t site, Ref object);
-void fence_if_volatile(uint64_t site);
+uint32_t constant_at(uint32_t *word, uint32_t site);
+void *static_at(uint32_t *word, uint32_t site);
+void *field_at(uint32_t *word, uint32_t site, Ref object);
+void fence_if_volatile(uint32_t *word);
 void *element_at(Ref array, int32_t index);
 uint32_t store_checked_element(Ref array, int32_t index, uint32_t value);
-Ref new_instance_at(uint64_t site);
-int32_t instance_of_at(uint64_t site, Ref object);
-uint32_t check_cast_at(uint64_t site, Ref object);
-const Method *static_target_at(uint64_t site);
-const Method *special_target_at(uint64_t site, Ref receiver);
-const Method *virtual_target_at(uint64_t site, Ref receiver);
+Ref new_instance_at(uint32_t *word, uint32_t site);
+int32_t instance_of_at(uint32_t *word, uint32_t site, Ref object);
+uint32_t check_cast_at(uint32_t *word, uint32_t site, Ref object);
+const Method *static_target_at(uint32_t *word, uint32_t site);
+const Method *special_target_at(uint32_t *word, uint32_t site, Ref receiver);
+const Method *virtual_target_at(uint32_t *word, uint32_t site, Ref receiver);
 
 /* --- helpers.c, traps.c, constants.c --- */
 

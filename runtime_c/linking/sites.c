@@ -76,6 +76,7 @@ static uint32_t link_field(const Site *site) {
     bool is_put = site->use == USE_PUT_FIELD || site->use == USE_PUT_STATIC;
     if (is_put && HAS_ACCESS(field, ACC_FINAL) && !check_final_update(site, field, is_static))
         return 0;
+    memcpy(((FieldSite *)site->word)->offset, &field->offset, sizeof field->offset);
     return is_static ? set_once_initialized(site, field->holder, field) : set_word(site, field);
 }
 
@@ -161,10 +162,13 @@ void throw_not_implemented(Ref receiver, uint32_t interface) {
               interface_name);
 }
 
-static void count_receiver(DispatchSite *site, uint32_t type) {
+static void count_receiver(DispatchSite *site, uint32_t type, uint32_t target) {
     for (ReceiverRow *row = site->receivers; row < site->receivers + RECEIVER_ROWS; row++) {
-        if (row->type && row->type != type) continue;
-        row->type = type;
+        if (!row->type && COMPARE_AND_SET(row->type, 0, CLAIMED_ROW)) {
+            row->target = target;
+            STORE_RELEASE(row->type, type);
+        }
+        if (row->type != type) continue;
         row->count++;
         return;
     }
@@ -182,7 +186,7 @@ uint32_t select_method(uint32_t word, Ref receiver) {
     if (LIKELY(!site->interface) || is_subtype(type, RECORD(Class, site->interface)))
         target = virtual_target(type, resolved);
     if (LIKELY(target))
-        count_receiver(site, ADDRESS(type));
+        count_receiver(site, ADDRESS(type), ADDRESS(target));
     else
         throw_not_implemented(receiver,
                               site->interface ? site->interface : ADDRESS(resolved->holder));
