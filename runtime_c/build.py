@@ -1,9 +1,14 @@
 """Describes the C runtime to cffi. setup.py builds it; running this file builds it in place."""
 
+import compileall
+import os
 import re
+import shlex
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cffi import FFI
@@ -61,27 +66,51 @@ def describe() -> FFI:
     return ffi
 
 
-def build_in_place(extra_flags: list[str]) -> None:
+def _is_stale(output: Path, inputs: Iterable[Path]) -> bool:
+    try:
+        return output.stat().st_mtime < max(path.stat().st_mtime for path in inputs)
+    except FileNotFoundError:
+        return True
+
+
+def _run_compiler(*arguments: str | Path) -> bool:
+    return not subprocess.run([*shlex.split(os.environ.get("CC", "cc")), *arguments]).returncode
+
+
+def _compile(source: Path, output: Path, flags: list[str]) -> bool:
+    listing = output.with_suffix(".d")  # the compiler's list of what it read last time
+    read = shlex.split(listing.read_text().replace("\\\n", ""))[1:] if listing.exists() else []
+    if not _is_stale(output, [source, *map(Path, read)]):
+        return True
+    return _run_compiler(*flags, "-MMD", "-c", "-o", output, source)
+
+
+def build_in_place(extra_flags: list[str]) -> bool:
     """Compile what has changed, with warnings as errors."""
-    folder = HERE.parent / "build" / "runtime"
+    folder = HERE.parent / "build" / f"runtime-{sys.implementation.cache_tag}"
     folder.mkdir(parents=True, exist_ok=True)
     glue = folder / "glue.c"
-    if not glue.exists() or any(
-        (HERE / name).stat().st_mtime > glue.stat().st_mtime for name in SHARED_HEADERS
-    ):
+    if _is_stale(glue, [Path(__file__), *(HERE / name for name in SHARED_HEADERS)]):
         describe().emit_c_code(str(glue))
         glue.touch()
-    target = HERE.parent / "jvmjit" / f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
-    flags = [*COMPILE_FLAGS, *extra_flags, "-fPIC", "-MMD", "-D_CFFI_NO_LIMITED_API"]
+    flags = [*COMPILE_FLAGS, *extra_flags, "-fPIC", "-D_CFFI_NO_LIMITED_API"]
     flags += [f"-I{HERE}", f"-I{sysconfig.get_path('include')}"]
-    objects = {f"{path.parent.name}-{path.stem}.o": path for path in sources()}
-    rules = [f"{target}: glue.o {' '.join(objects)}\n\t@cc -shared -o $@ $^ {' '.join(LINK_FLAGS)}"]
-    rules += [f"glue.o: glue.c\n\t@cc {' '.join(flags)} -w -c -o $@ $<", "-include *.d"]
-    for name, path in objects.items():
-        rules.append(f"{name}: {path}\n\t@cc {' '.join(flags)} -Werror -c -o $@ $<")
-    (folder / "Makefile").write_text("\n".join(rules) + "\n")
-    sys.exit(subprocess.run(["make", "-s", "-k", "-j2", "-C", folder]).returncode)
+    objects = {path: folder / f"{path.parent.name}-{path.stem}.o" for path in [glue, *sources()]}
+
+    def compile_one(source: Path) -> bool:
+        return _compile(source, objects[source], [*flags, "-w" if source == glue else "-Werror"])
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        if not all(list(pool.map(compile_one, objects))):
+            return False
+    # Linking it again for nothing would start a new cache.
+    target = HERE.parent / "jvmjit" / f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
+    return not _is_stale(target, objects.values()) or _run_compiler(
+        "-shared", "-o", target, *objects.values(), *LINK_FLAGS
+    )
 
 
 if __name__ == "__main__":
-    build_in_place(sys.argv[1:])
+    # As pip does, because PYTHONDONTWRITEBYTECODE would make every run compile the package.
+    compileall.compile_dir(HERE.parent / "jvmjit", quiet=1)
+    sys.exit(not build_in_place(sys.argv[1:]))
