@@ -30,6 +30,7 @@ static void print_statistics(void) {
 /* Python is never finalised: daemon threads may still be in it. */
 void vm_exit(int status) {
     hand_over_to_worker();
+    if (options.perf_map) write_perf_map();
     if (options.stats) print_statistics();
     exit(status);
 }

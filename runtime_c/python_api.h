@@ -26,7 +26,7 @@ typedef struct {
     uint32_t show_version;   /* VersionOutput */
     uint32_t gc_stress;      /* collect at every Nth allocation */
     uint32_t system_assertions, enable_preview, skip_verification, list_modules;
-    uint32_t verbose_class, verbose_gc, stats, log_compilation;
+    uint32_t verbose_class, verbose_gc, stats, log_compilation, perf_map;
     uint32_t reduce_signals, disable_explicit_gc, exit_on_out_of_memory, plain_null_messages;
 } Options;
 

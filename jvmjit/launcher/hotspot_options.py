@@ -8,6 +8,7 @@ from .vm_options import parse_size, set_size, warn
 
 # flag: the field of Options, and the sign that sets it
 _SWITCHES = {
+    "DumpPerfMapAtExit": ("perf_map", "+"),
     "PrintCompilation": ("log_compilation", "+"),
     "PrintGC": ("verbose_gc", "+"),
     "PrintGCDetails": ("verbose_gc", "+"),

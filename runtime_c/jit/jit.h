@@ -48,6 +48,9 @@ bool install_code(Code *code, const CodeTable *table);
 /* How many of its groups of facts do not hold now. */
 uint32_t count_unready(Code *code);
 
+/* Names the code for Linux perf, in /tmp/perf-PID.map. */
+void write_perf_map(void);
+
 extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
 enum { CODE_ALIGNMENT = 64 };
 static inline Code *code_at(const void *address) {
