@@ -32,6 +32,10 @@ _MAX_RECOMPILATIONS = 12  # of a method in one run, before it is compiled withou
 _NO_CODE = TableWriter("CodeTable").finish()
 
 
+def _calls_in_this_run(method: Any) -> int:
+    return record("DataHeader", address_of(method.data)).invocations if method.data else 0
+
+
 class Compiler:
     def __init__(self, journal: Any, store: Store | None) -> None:
         self._journal, self._store = journal, store
@@ -43,8 +47,8 @@ class Compiler:
         """Whether the calls that made it hot have been inlined since."""
         if request.entry != lib.ENTRY_NORMAL or request.record.tier == lib.TIER_OPTIMIZED:
             return False
-        calls: int = record("DataHeader", address_of(request.record.data)).invocations
-        return self._absorbed[method_view(address_of(request.record))] > 0.85 * calls
+        calls = _calls_in_this_run(request.record)
+        return self._absorbed[method_view(address_of(request.record))] > 0.9 * calls
 
     def _optimized_unit(self, request: Request, name: str, constants: Constants) -> Unit:
         method = method_view(address_of(request.record))
@@ -71,7 +75,7 @@ class Compiler:
         }
         for callee, calls in c.inlined_calls.items():
             self._absorbed[callee] += (
-                calls * max(c.profile(method).invocations, 1) * (callee is not method)
+                calls * max(_calls_in_this_run(method.record), 1) * (callee is not method)
             )
         if self.history:
             for profile in c.profiles.values():
