@@ -23,7 +23,7 @@ from jvmjit.records.views import MethodView, method_view
 
 from .baseline import BaselineEmitter
 from .function import Unit
-from .machine_code import compile_units
+from .machine_code import compile_units, host_features
 from .optimized.lowering import Lowering
 from .scheduling import Request
 
@@ -62,6 +62,7 @@ class Compiler:
             constants,
             Facts(method.holder, request.hot_since),
             speculates,
+            cpu_features=host_features(),
         )
         if self.history:
             c.load_profile, c.is_steady = self.history.profile, self.history.is_steady

@@ -32,6 +32,11 @@ def _target_machine(level: int) -> Any:
     )
 
 
+@cache
+def host_features() -> frozenset[str]:
+    return frozenset(name for name, is_on in llvm.get_host_cpu_features().items() if is_on)
+
+
 def module_text(units: Sequence[Unit]) -> str:
     machine = _target_machine(0)
     declarations = sorted(set().union(*(unit.declarations for unit in units)))

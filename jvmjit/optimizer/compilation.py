@@ -34,6 +34,7 @@ class Compilation:
     load_profile: Callable[[MethodView], Profile] = Profile
     # Whether the constant at a path has had this value in every run.
     is_steady: Callable[[tuple[int, ...], int], bool] = lambda path, value: True
+    cpu_features: frozenset[str] = frozenset()  # as LLVM names them
     graph: Graph = field(default_factory=Graph)
     profiles: dict[MethodView, Profile] = field(default_factory=dict)
     inlined_calls: dict[MethodView, float] = field(default_factory=dict)  # for each entry

@@ -62,6 +62,7 @@ EFFECTS: dict[str, Effect] = {
     "exception": Effect.FRESH,  # call
     "read_raw": Effect.FRESH,  # base, offset; letter
     "read_call": Effect.FRESH,  # arguments; the name of a runtime function that only reads
+    "kernel": Effect.FRESH,  # longs, each reference followed by an offset; the kernel's name
     "guard": Effect.CHECK,  # condition; Check
     "store_field": Effect.WRITE,  # object, value; field
     "store_element": Effect.WRITE,  # array, index, proof, value; letter
@@ -72,6 +73,7 @@ EFFECTS: dict[str, Effect] = {
     "check_stack": Effect.KEPT,
     "call": Effect.BARRIER,  # method, arguments; whether it is followed by `exception`
     "runtime_call": Effect.BARRIER,  # arguments; the function's name
+    "writing_kernel": Effect.BARRIER,  # as for a kernel
     "load_raw": Effect.BARRIER,  # base, offset; letter, order, and "field" if it is a volatile one
     "store_raw": Effect.BARRIER,  # base, offset, value; letter, order
     "atomic": Effect.BARRIER,  # base, offset, operands; letter, operation

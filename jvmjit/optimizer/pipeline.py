@@ -18,6 +18,7 @@ from .passes.hoisting import hoist_invariants
 from .passes.polls import insert_polls
 from .passes.range_checks import remove_range_checks
 from .passes.simplify import simplify
+from .root_parser import RootParser
 
 MAX_BYTECODE_SIZE = 16000
 
@@ -56,7 +57,7 @@ def _parse(c: Compilation, inliner: Inliner) -> None:
         for number, (slot, kind) in enumerate(flow.argument_slots)
     }
     b.add("check_stack", VOID)
-    Parser(b, method, None, flow.prologue.start).parse(values)
+    RootParser(b, method, None, flow.prologue.start).parse(values)
 
 
 def build_graph(c: Compilation) -> None:

@@ -21,36 +21,11 @@ static Ref try_allocate(uint32_t type, int32_t length) {
     return object;
 }
 
-static int32_t count_positives(Ref array, int32_t start, int32_t length) {
-    const int8_t *bytes = ELEMENTS(int8_t, array) + start;
-    int32_t count = 0;
-    for (uint64_t word; count + 8 <= length; count += 8) {
-        memcpy(&word, bytes + count, 8);
-        if (word & 0x8080808080808080) break;
-    }
-    while (count < length && bytes[count] >= 0) count++;
-    return count;
-}
-
 static int32_t find_byte(Ref array, int32_t value, int32_t from, int32_t end) {
     const char *bytes = ELEMENTS(char, array);
     const char *found =
         from < end && value == (value & 0xff) ? memchr(bytes + from, value, end - from) : NULL;
     return found ? found - bytes : -1;
-}
-
-/* The offset of the first byte that differs, or the size. */
-static int64_t find_mismatch(Ref first, int64_t first_offset, Ref second, int64_t second_offset,
-                             int64_t size) {
-    const char *a = address_of(first) + first_offset, *b = address_of(second) + second_offset;
-    int64_t offset = 0;
-    for (uint64_t x, y; offset + 8 <= size; offset += 8) {
-        memcpy(&x, a + offset, 8);
-        memcpy(&y, b + offset, 8);
-        if (x != y) return offset + __builtin_ctzll(x ^ y) / 8;
-    }
-    while (offset < size && a[offset] == b[offset]) offset++;
-    return offset;
 }
 
 // clang-format off
@@ -64,7 +39,7 @@ static int64_t find_mismatch(Ref first, int64_t first_offset, Ref second, int64_
     X(constant_at) X(static_at) X(field_at) X(element_at) X(store_checked_element) X(has_exception) \
     X(new_instance_at) X(instance_of_at) X(check_cast_at) X(static_target_at) X(special_target_at) \
     X(virtual_target_at) X(primitive_array_class) \
-    X(sin) X(cos) X(tan) X(exp) X(log) X(java_pow) X(monotonic_nanos) X(count_positives) X(find_byte) X(find_mismatch) \
+    X(sin) X(cos) X(tan) X(exp) X(log) X(java_pow) X(monotonic_nanos) X(find_byte) \
     X(memset) X(memcpy) X(memmove) X(memcmp) X(bcmp) X(fmod) X(fmodf) X(fma) X(fmaf) X(floor)      \
     X(ceil) X(rint)
 // clang-format on

@@ -12,6 +12,7 @@ from jvmjit.records.views import ClassView
 from ..arithmetic import TEMPLATES, TYPES
 from ..function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, result_type
 from .heap_access import UNLIKELY, HeapAccess, thread_field
+from .kernels import KERNELS
 from .machine_operations import machine_operation
 from .safepoints import Descriptions, bases_at_safepoints
 
@@ -437,6 +438,19 @@ class Lowering:
             *map(self._typed, node.args),
             attributes="willreturn memory(read)",
         )
+
+    def _lower_kernel(self, node: Node) -> str:
+        kernel, args = KERNELS[node.info], iter(node.args)
+        operands = [
+            f"ptr {self._object(arg, self._text(next(args)))}"
+            if arg.kind == REFERENCE
+            else f"i64 {self._text(arg)}"
+            for arg in args
+        ]
+        self.out.unit.declarations |= kernel.definitions
+        return self.out.value(f"call i64 @{kernel.symbol}({', '.join(operands)})")
+
+    _lower_writing_kernel = _lower_kernel
 
     def _lower_enter_monitor(self, node: Node) -> None:
         self._heap.enter_monitor(

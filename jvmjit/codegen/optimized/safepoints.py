@@ -25,6 +25,8 @@ _BASES = {
 
 def _bases(node: Node) -> list[Node]:
     """An access at a constant offset stays inside its object."""
+    if node.op in ("kernel", "writing_kernel"):
+        return [arg.base for arg in node.args if arg.kind == REFERENCE and arg.base.block]
     if node.op not in _BASES or (
         node.op not in ("copy", "keep_alive") and node.args[1].op == "constant"
     ):

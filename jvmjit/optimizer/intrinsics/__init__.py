@@ -1,6 +1,15 @@
 """Methods of the JDK that become nodes instead of calls. Importing a family registers it."""
 
-from . import arrays, numbers, reflection, unsafe
+from . import arrays, big_integers, digests, numbers, reflection, strings, unsafe
 from .registry import expand_intrinsic
 
-__all__ = ["arrays", "expand_intrinsic", "numbers", "reflection", "unsafe"]
+__all__ = [
+    "arrays",
+    "big_integers",
+    "digests",
+    "expand_intrinsic",
+    "numbers",
+    "reflection",
+    "strings",
+    "unsafe",
+]

@@ -10,7 +10,8 @@ from jvmjit.records.views import MethodView
 
 from ..builder import Condition
 from ..ir import Node
-from .registry import Declined, intrinsic, non_null, speculate
+from .kernels import Place, read_long
+from .registry import Declined, intrinsic, kernel_intrinsic, non_null, speculate
 
 if TYPE_CHECKING:
     from ..parser import Parser
@@ -105,17 +106,6 @@ def _put_char(p: Parser, method: MethodView, array: Node, index: Node, value: No
     p.b.add("store_raw", VOID, array, _byte_offset(p, index, 1), value, info=("C", ""))
 
 
-@intrinsic("java/lang/StringCoding", "countPositives")
-def _count_positives(p: Parser, method: MethodView, array: Node, start: Node, length: Node) -> Node:
-    array = non_null(p, array)
-    speculate(
-        p,
-        p.b.test("ge", p.compute("ior", start, length), p.constant(INT, 0)),
-        _fits(p, array, start, length),
-    )
-    return p.b.add("read_call", INT, array, start, length, info="count_positives")
-
-
 @intrinsic("java/lang/StringLatin1", "indexOfChar")
 def _index_of(
     p: Parser, method: MethodView, array: Node, value: Node, start: Node, end: Node
@@ -125,7 +115,7 @@ def _index_of(
     return p.b.add("read_call", INT, array, value, start, end, info="find_byte")
 
 
-@intrinsic("jdk/internal/util/ArraysSupport", "vectorizedMismatch")
+@kernel_intrinsic("jdk/internal/util/ArraysSupport", "vectorizedMismatch")
 def _mismatch(
     p: Parser,
     method: MethodView,
@@ -138,6 +128,6 @@ def _mismatch(
 ) -> Node:
     """The index of the first difference, or the complement of how many are left to compare: none."""
     b, size = p.b, p.compute("lshl", p.compute("i2l", length), shift)
-    offset = b.add("read_call", LONG, a, a_offset, c, c_offset, size, info="find_mismatch")
+    offset = read_long(p, "find_mismatch", Place(a, a_offset), Place(c, c_offset), size)
     index = p.compute("l2i", p.compute("lshr", offset, shift))
     return p.compute("ior", index, p.compute("ineg", b.as_value(b.test("eq", offset, size))))

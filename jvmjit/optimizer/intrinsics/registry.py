@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Intrinsic = Callable[..., Node | None]
 _INTRINSICS: dict[tuple[str, str], Intrinsic] = {}
+_WITH_KERNELS: set[Intrinsic] = set()
 
 
 class Declined(Exception):
@@ -31,6 +32,27 @@ def intrinsic(holder: str, *names: str) -> Callable[[Intrinsic], Intrinsic]:
         return function
 
     return register
+
+
+def kernel_intrinsic(holder: str, *names: str) -> Callable[[Intrinsic], Intrinsic]:
+    """One that is faster than the method's bytecode even if it is not inlined."""
+
+    def register(function: Intrinsic) -> Intrinsic:
+        _WITH_KERNELS.add(function)
+        return intrinsic(holder, *names)(function)
+
+    return register
+
+
+def _intrinsic_of(target: MethodView) -> Intrinsic | None:
+    holder, declared = target.holder.name, target.declared
+    return _INTRINSICS.get((holder, declared.name)) or _INTRINSICS.get(
+        (holder, declared.name + declared.descriptor)
+    )
+
+
+def has_kernel(target: MethodView) -> bool:
+    return _intrinsic_of(target) in _WITH_KERNELS
 
 
 def speculate(p: Parser, *conditions: Condition) -> Node:
@@ -54,10 +76,7 @@ def non_null(p: Parser, value: Node) -> Node:
 def expand_intrinsic(
     p: Parser, target: MethodView, arguments: Sequence[Node]
 ) -> tuple[bool, Node | None]:
-    holder, declared = target.holder.name, target.declared
-    function = _INTRINSICS.get((holder, declared.name)) or _INTRINSICS.get(
-        (holder, declared.name + declared.descriptor)
-    )
+    function = _intrinsic_of(target)
     if not function or not target.holder.is_boot or not p.c.settings.uses("intrinsics"):
         return False, None
     try:
