@@ -302,4 +302,5 @@ typedef struct {
     Ref exception;
     Ref current; /* Thread.currentThread() */
     uint32_t python_depth;
+    uint32_t trap_cause;
 } ThreadState;

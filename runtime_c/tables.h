@@ -270,7 +270,8 @@ typedef enum {
     TRAP_OUT_OF_MEMORY,
 } TrapReason;
 
-/* Several checks share a trap. Each passes it a Position's number shifted above its TrapReason. */
+/* Several checks share a trap. Each leaves in the thread a Position's number shifted above its
+ * TrapReason. */
 enum { TRAP_REASON_BITS = 4 };
 
 typedef struct {

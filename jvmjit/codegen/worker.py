@@ -20,12 +20,14 @@ from jvmjit._runtime import ffi, lib
 from jvmjit.cache.folder import locked
 from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
+from jvmjit.optimizer.settings import HASTY, Settings
 from jvmjit.records.memory import address_of, record
 
 from .compiler import Compiler
 from .scheduling import Queue, Request, batches
 
 _IDLE_SECONDS = 0.02
+_FEW_REQUESTS = 4
 _FLUSH_SECONDS = 10
 _SECONDS_AFTER_EXIT = 300
 _MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
@@ -85,6 +87,8 @@ class Worker:
                 continue
             for request in batch:
                 request.code.state = lib.CODE_COMPILING
+            is_busy = self._store and len(self._queue.waiting[lib.TIER_OPTIMIZED]) > _FEW_REQUESTS
+            self._compiler.settings = HASTY if is_busy else Settings()
             tables = self._compiler.compile(batch, self._fresh_constants)
             self._queue.remove(batch)
             for request, table in zip(batch, tables, strict=True):
@@ -108,7 +112,12 @@ class Worker:
                 ran + [(each.record, each.entry) for each in queue.waiting[lib.TIER_BASELINE]]
             )
         )
-        hot = queue.waiting[lib.TIER_OPTIMIZED] if self._journal.last_constants else []
+        self._compiler.settings = Settings()
+        wanted = self._compiler.abridged | {
+            (address_of(each.record), each.entry): each
+            for each in queue.waiting[lib.TIER_OPTIMIZED]
+        }
+        hot = list(wanted.values()) if self._journal.last_constants else []
         hot.sort(key=lambda request: (request.is_small, -request.activity()))
         # Code that can trap is only of use together with the code that the trap goes on in.
         for first in range(0, len(hot) + 1, 20):

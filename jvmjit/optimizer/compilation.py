@@ -38,6 +38,7 @@ class Compilation:
     graph: Graph = field(default_factory=Graph)
     profiles: dict[MethodView, Profile] = field(default_factory=dict)
     inlined_calls: dict[MethodView, float] = field(default_factory=dict)  # for each entry
+    is_abridged: bool = False  # a larger budget would inline more
     decisions: list[Decision] = field(default_factory=list)
 
     def profile(self, method: MethodView) -> Profile:

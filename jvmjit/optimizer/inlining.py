@@ -92,11 +92,16 @@ class Inliner:
         if merit < self._least_merit:
             return "not called often enough for its size"
         self._candidates.append((merit, size))
-        if size > self._room:
+        # A small callee often takes or returns an object that then need not be allocated.
+        if size > self._room + (size <= settings.small_callee) * settings.inlining_budget / 2:
             self._best_refused = max(self._best_refused, merit)
             return "over budget"
         self._room -= size
         return None
+
+    @property
+    def has_run_out(self) -> bool:
+        return self._best_refused > 0
 
     def better_least_merit(self) -> float | None:
         """None if the calls that were left out are no better than those that would stay."""
@@ -104,5 +109,5 @@ class Inliner:
         for merit, size in sorted(self._candidates, reverse=True):
             room -= size
             if room < 0:
-                return merit * 1.01 if self._best_refused > 2 * merit else None
+                return merit * 1.01 if self._best_refused > 1.5 * merit else None
         return None

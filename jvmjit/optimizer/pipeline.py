@@ -12,12 +12,14 @@ from .facts import Facts
 from .inlining import Inliner
 from .ir import Graph, ObjectType
 from .parser import Parser
+from .passes.counters import normalize_counters
 from .passes.dead_code import remove_dead_code
 from .passes.escape import analyze_escapes
 from .passes.hoisting import hoist_invariants
 from .passes.polls import insert_polls
 from .passes.range_checks import remove_range_checks
 from .passes.simplify import simplify
+from .passes.straighten import straighten
 from .root_parser import RootParser
 
 MAX_BYTECODE_SIZE = 16000
@@ -26,9 +28,12 @@ MAX_BYTECODE_SIZE = 16000
 PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
     ("", simplify),
     ("", partial(remove_dead_code, keeps_states=True)),
+    ("straighten", straighten),
     ("escape", analyze_escapes),
     ("simplify", simplify),
     ("hoisting", hoist_invariants),
+    ("simplify", simplify),
+    ("counters", normalize_counters),
     ("simplify", simplify),
     ("range_checks", remove_range_checks),
     ("hoisting", hoist_invariants),
@@ -65,6 +70,7 @@ def build_graph(c: Compilation) -> None:
         raise Unsupported("too large")
     inliner = Inliner(c, c.settings.least_merit, c.settings.inlining_budget)
     _parse(c, inliner)
+    c.is_abridged = inliner.has_run_out
     if least_merit := inliner.better_least_merit():
         c.graph, c.facts, c.decisions = (
             Graph(),

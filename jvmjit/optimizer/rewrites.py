@@ -73,6 +73,12 @@ def int_range(node: Node, depth: int = 3) -> tuple[int, int]:
     )
     if letter in _RANGES:
         return _RANGES[letter]
+    if (
+        op in ("ixor", "ior")
+        and depth
+        and all(set(int_range(arg, depth - 1)) <= {0, 1} for arg in node.args)
+    ):
+        return 0, 1
     if op == "iand" and depth:
         highs = [high for low, high in (int_range(arg, depth - 1) for arg in node.args) if low >= 0]
         if highs:

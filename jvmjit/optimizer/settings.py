@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class Settings:
     disabled: frozenset[str] = frozenset()  # passes, and inline, intrinsics, constants or prune
     # In bytes of the bytecode that has run.
-    inlining_budget: int = 1800
-    small_callee: int = 35
+    inlining_budget: int = 2400
+    small_callee: int = 50
     largest_callee: int = 330
     least_merit: float = 0.0005  # calls for each entry to the compiled code, per byte
     max_recursion: int = 1
@@ -16,3 +16,7 @@ class Settings:
 
     def uses(self, feature: str) -> bool:
         return feature not in self.disabled
+
+
+# While the program waits for many methods. What this abridges is compiled again after it has ended.
+HASTY = Settings(inlining_budget=700)

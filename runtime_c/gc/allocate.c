@@ -79,7 +79,7 @@ static size_t run_collection(Collection kind) {
     if (is_full) {
         old_limit =
             MAX(MAX(SMALLEST_OLD_LIMIT, options.initial_heap), heap.used * 2 + nursery_size);
-        release_free_blocks(old_limit - heap.used + nursery_size);
+        release_free_blocks(2 * (old_limit + nursery_size));
     } else {
         resize_nursery(end - start, end - last_collection_end);
     }

@@ -34,6 +34,7 @@ typedef enum {
 
 typedef struct {
     uint8_t kind;
+    bool is_eden;        /* when this collection began */
     bool is_dirty;       /* not known to be all zeros */
     uint32_t head;       /* of a large object's tail */
     uint32_t length;     /* in blocks, of a large object */

@@ -15,7 +15,9 @@ typedef struct {
 } CopySpace;
 
 static CopySpace survivors = {.flags = YOUNG | AGED}, old = {.flags = HAS_STARTS};
-static size_t survivor_bytes, survivor_room, aged_bytes;
+static size_t survivor_bytes, survivor_room, eden_bytes;
+static size_t live_bytes[2];       /* found in eden, and in survivor blocks */
+static bool is_mostly_live;        /* eden was last time, so its blocks become old as they are */
 static uint32_t promoting_at_once; /* for so many more collections */
 static bool is_full;
 static Vector reached; /* objects whose fields are still to be traced */
@@ -24,7 +26,7 @@ static void mark_in_place(Ref object) {
     uint32_t block = block_of(object);
     set_bit(heap.marks, object);
     heap.flags[block] |= HAS_MARKS;
-    vector_push(&reached, object);
+    if (class_of(object)->kind != CLASS_PRIMITIVE_ARRAY) vector_push(&reached, object);
     heap.blocks[block].live_bytes += MIN(object_size(object), BLOCK_SIZE);
 }
 
@@ -70,7 +72,7 @@ static inline Ref evacuate(Ref object, uint8_t flags) {
     Ref copy = ref_at(to);
     from[0] = (uint64_t)copy << 32 | FORWARDED;
     if (!stays_young) set_bit(heap.starts, copy);
-    if (flags & AGED) aged_bytes += size;
+    live_bytes[(flags & AGED) != 0] += size;
     if (class_of(copy)->kind != CLASS_PRIMITIVE_ARRAY) vector_push(&reached, copy);
     return copy;
 }
@@ -210,15 +212,19 @@ static void trace_dirty_cards(void) {
 }
 
 static void condemn_blocks(Collection kind) {
-    uint32_t sparse = kind >= COLLECT_AND_COMPACT ? BLOCK_SIZE * 15 / 16 : BLOCK_SIZE * 2 / 3;
+    uint32_t sparse = kind >= COLLECT_AND_COMPACT ? BLOCK_SIZE * 15 / 16 : BLOCK_SIZE / 2;
     for (uint32_t number = FIRST_BLOCK; number < heap.high_water; number++) {
         Block *block = &heap.blocks[number];
         uint8_t flags = heap.flags[number];
         if (block->kind == BLOCK_FREE || block->kind == BLOCK_LARGE_TAIL) continue;
         if (!is_full && !(flags & YOUNG)) continue;
-        if (block->kind == BLOCK_SMALL && (flags & YOUNG || block->live_bytes < sparse))
+        bool is_eden = (flags & (YOUNG | AGED)) == YOUNG;
+        bool stays = is_eden && is_mostly_live && kind <= COLLECT_ALL;
+        if (block->kind == BLOCK_SMALL && (flags & YOUNG ? !stays : block->live_bytes < sparse))
             flags |= EVACUATED;
-        if (is_full || flags & AGED) flags &= ~YOUNG;
+        if (is_eden && block->kind == BLOCK_SMALL) eden_bytes += BLOCK_SIZE;
+        if (is_full || flags & AGED || (stays && block->kind == BLOCK_SMALL)) flags &= ~YOUNG;
+        block->is_eden = is_eden && block->kind == BLOCK_SMALL;
         heap.flags[number] = flags | CONDEMNED;
         block->live_bytes = 0;
     }
@@ -234,6 +240,7 @@ static size_t sweep_blocks(void) {
             free_blocks(number);
             continue;
         }
+        if (heap.blocks[number].is_eden) live_bytes[0] += heap.blocks[number].live_bytes;
         uint64_t *marks = heap.marks + (size_t)number * BITMAP_WORDS;
         memcpy(heap.starts + (size_t)number * BITMAP_WORDS, marks, BITMAP_WORDS * 8);
         memset(marks, 0, BITMAP_WORDS * 8);
@@ -246,7 +253,7 @@ static size_t sweep_blocks(void) {
 size_t collect(Collection kind, size_t survivor_limit) {
     is_full = kind != COLLECT_YOUNG;
     size_t earlier_survivors = survivor_bytes;
-    survivor_bytes = aged_bytes = 0;
+    survivor_bytes = eden_bytes = live_bytes[0] = live_bytes[1] = 0;
     survivor_room = is_full || promoting_at_once ? 0 : survivor_limit;
     if (is_full) close_space(&old);
     condemn_blocks(kind);
@@ -262,7 +269,9 @@ size_t collect(Collection kind, size_t survivor_limit) {
     close_space(&survivors);
     /* While most of what survives once does so twice, the first copy is wasted. */
     if (promoting_at_once) promoting_at_once--;
-    if (earlier_survivors > MANY_SURVIVORS && aged_bytes > earlier_survivors / 2)
+    if (earlier_survivors > MANY_SURVIVORS && live_bytes[1] > earlier_survivors / 2)
         promoting_at_once = 6;
-    return survivor_bytes + sweep_blocks();
+    size_t young_bytes = survivor_bytes + sweep_blocks();
+    if (!is_full) is_mostly_live = live_bytes[0] > eden_bytes / 2;
+    return young_bytes;
 }

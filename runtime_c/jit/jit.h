@@ -78,6 +78,6 @@ const Method *virtual_target_at(uint32_t *word, uint32_t site, Ref receiver);
 /* --- helpers.c, traps.c, constants.c --- */
 
 void *runtime_function(uint32_t number);
-void save_trap(uint32_t number, uint32_t cause, ...);
+void save_trap(uint32_t number, ...);
 Result run_trap(void);
 void copy_constants(bool is_last);

@@ -142,16 +142,16 @@ static Value run_frame(const TrapState *state, uint32_t number, Value *end) {
     return resume_method(method, frame->entry, slots);
 }
 
-void save_trap(uint32_t number, uint32_t cause, ...) {
+void save_trap(uint32_t number, ...) {
     Code *code = code_at(__builtin_return_address(0));
     const TrapInfo *info = ITEMS(TrapInfo, code->table, code->table->traps) + number;
     Vector *words = &self->trap_words;
     words->count = 0;
     vector_push(words, (uintptr_t)code);
     vector_push(words, (uintptr_t)info);
-    vector_push(words, cause);
+    vector_push(words, self->state.trap_cause);
     va_list list;
-    va_start(list, cause);
+    va_start(list, number);
     for (uint32_t i = 0; i < info->argument_count; i++) vector_push(words, va_arg(list, uint64_t));
     va_end(list);
 }

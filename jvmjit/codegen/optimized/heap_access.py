@@ -47,6 +47,11 @@ def thread_field(name: str) -> str:
     )
 
 
+def store_trap_cause(cause: int) -> str:
+    """In assembly, because LLVM would turn plain stores into a value set before each check."""
+    return f'call void asm sideeffect "movl $${cause}, %gs:{offset_of("ThreadState", "trap_cause")}", ""() nounwind'
+
+
 class HeapAccess:
     def __init__(self, out: FunctionBuilder) -> None:
         self.out = out

@@ -11,7 +11,7 @@ from jvmjit.records.views import ClassView
 
 from ..arithmetic import TEMPLATES, TYPES
 from ..function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, result_type
-from .heap_access import UNLIKELY, HeapAccess, thread_field
+from .heap_access import UNLIKELY, HeapAccess, store_trap_cause, thread_field
 from .kernels import KERNELS
 from .machine_operations import machine_operation
 from .safepoints import Descriptions, bases_at_safepoints
@@ -37,7 +37,9 @@ class Lowering:
         self._values: dict[Node, str] = {}
         self._exceptions: dict[Node, str] = {}
         self._last_labels: dict[Block, str] = {}
-        self._traps: dict[Node, tuple[str, list[str]]] = {}  # by state: its label, and its causes
+        self._traps: dict[
+            Node, tuple[str, dict[int, str]]
+        ] = {}  # by state: its label, and those of its causes
         self._unwinding: list[str] = []
         self._needs_failure_exit = False
 
@@ -78,13 +80,13 @@ class Lowering:
     def _emit_exits(self) -> None:
         out = self.out
         for state, (label, causes) in self._traps.items():
+            for cause, source in causes.items():
+                out.start(source)
+                out.emit(f"{store_trap_cause(cause)}\nbr label %{label}")
             out.start(label)
-            cause = out.value(f"phi i32 {', '.join(causes)}")
             number, values = self._descriptions.trap(state)
             words = [out.to_word(value.kind, self._text(value)) for value in values]
-            out.runtime_call(
-                "save_trap", "void", ("i32", str(number)), ("i32", cause), *words, attributes="cold"
-            )
+            out.runtime_call("save_trap", "void", ("i32", str(number)), *words, attributes="cold")
             out.emit("br label %trapped")
         if self._traps:
             out.start("trapped")
@@ -133,13 +135,10 @@ class Lowering:
 
     def _trap_if(self, condition: str, expected: bool, state: Node, check: Check) -> None:
         out = self.out
-        label, causes = self._traps.setdefault(state, (out.new_label("trap"), []))
-        causes.append(
-            f"[{self._descriptions.position(check.position) << lib.TRAP_REASON_BITS | check.reason}, %{out.label}]"
-        )
-        out.leave_if(
-            out.value(f"xor i1 {condition}, true") if expected else condition, label, UNLIKELY
-        )
+        label, causes = self._traps.setdefault(state, (out.new_label("trap"), {}))
+        cause = self._descriptions.position(check.position) << lib.TRAP_REASON_BITS | check.reason
+        failure = out.value(f"xor i1 {condition}, true") if expected else condition
+        out.leave_if(failure, causes.setdefault(cause, out.new_label("cause")), UNLIKELY)
 
     def _fail_if_zero(self, value: str) -> None:
         self._needs_failure_exit = True
@@ -410,7 +409,9 @@ class Lowering:
         out, (method, *arguments) = self.out, node.args
         words = [out.to_word(argument.kind, self._text(argument)) for argument in arguments]
         word, exception = out.call_java(
-            out.record_pointer(self._text(method)),
+            out.symbol(self._facts.name(method.info))
+            if method.op == "record"
+            else out.record_pointer(self._text(method)),
             words,
             node.kind,
             self._safepoint(node),

@@ -12,6 +12,7 @@ from ..loops import Counter, Loop, find_loops
 
 _STRIP_LENGTH = 16384
 _FEW_TRIPS = 256
+_SHORTEST_STRIP = 8
 
 
 def _poll(c: Compilation, loop: Loop) -> Node:
@@ -80,9 +81,13 @@ def insert_polls(c: Compilation) -> None:
         counter = loop.counter() if loop.is_innermost and not has_calls else None
         if counter and _is_short(loop, counter):
             continue
-        if counter and all(
-            node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "pin")
-            for node in loop.header.nodes[:-1]
+        if (
+            counter
+            and loop.trips > _SHORTEST_STRIP
+            and all(
+                node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "pin")
+                for node in loop.header.nodes[:-1]
+            )
         ):
             _cut_into_strips(c, loop, counter)
             continue

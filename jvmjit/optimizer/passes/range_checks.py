@@ -16,6 +16,7 @@ from ..loops import Counter, Loop, find_loops
 from ..predicates import Preheader
 
 _MAX_INT = 2**31 - 1
+_FEWEST_TRIPS = 3  # below this, the predicates cost more than the checks
 
 
 class Linear(NamedTuple):
@@ -161,7 +162,7 @@ class _LoopRanges:
 
 def remove_range_checks(c: Compilation) -> None:
     for loop in find_loops(c.graph):
-        if counter := loop.counter():
+        if (counter := loop.counter()) and loop.trips > _FEWEST_TRIPS:
             _LoopRanges(c, loop, counter).remove_checks()
     for node in c.graph.nodes():
         node.resolve_inputs()

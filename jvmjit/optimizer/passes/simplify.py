@@ -59,7 +59,7 @@ class _Simplifier:
         for successor in block.successors:
             if successor is not kept:
                 successor.remove_predecessor(block)
-                block.successors = [kept] if kept else []
+        block.successors = [kept] if kept else []
         block.add(Node("jump" if kept else "unreachable", VOID))
 
     def _end(self, block: Block, end: Node) -> None:
@@ -81,6 +81,7 @@ class _Simplifier:
     def visit(self, block: Block) -> None:
         *nodes, end = block.nodes
         block.nodes = []
+        loads: dict[Any, Node] = {}
         for node in nodes:
             node.resolve_inputs()
             if node.effect is Effect.PURE:
@@ -88,6 +89,12 @@ class _Simplifier:
                 if node.replacement:
                     continue
                 self._seen.setdefault(node.key(), []).append(node)
+            elif node.effect is Effect.READ:
+                if loads.setdefault(node.key(), node) is not node:
+                    node.replacement = loads[node.key()]
+                    continue
+            elif node.effect in (Effect.WRITE, Effect.BARRIER):
+                loads.clear()
             elif node.op == "guard":
                 truth, proof = self._truth(node.args[0], block)
                 if truth == node.info.expected:
