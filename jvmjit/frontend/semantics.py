@@ -23,6 +23,7 @@ Meaning = Callable[[AnyEmitter, Instruction], None]
 _meanings: dict[str, tuple[Meaning, bool]] = {}
 
 _ALL = [opcode for opcode in (*OPCODES, *ADDED_OPCODES) if opcode.name == opcode.general]
+_SOMETIMES_THROW = RETURNS | {"ldc", "ldc2_w", "catch"}
 _DIVISIONS = ("idiv", "irem", "ldiv", "lrem")
 
 _USES = {
@@ -336,6 +337,13 @@ def _unwind(e: AnyEmitter, instruction: Instruction) -> None:
 
 # By opcode. An instruction without a meaning fails here, at import.
 _TABLE = [_meanings[opcode.general] for opcode in (*OPCODES, *ADDED_OPCODES)]
+
+
+def can_throw(block: Block) -> bool:
+    return any(
+        _TABLE[each.opcode.code][1] or each.opcode.name in _SOMETIMES_THROW
+        for each in block.instructions
+    )
 
 
 def emit_block(e: AnyEmitter, block: Block, first: int = 0) -> None:

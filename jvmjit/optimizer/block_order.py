@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from jvmjit.frontend.flow import Flow
+from jvmjit.frontend.semantics import can_throw
 
 from .compilation import Unsupported
 
@@ -68,7 +69,11 @@ class BlockOrder:
 
     def _successors(self, start: int) -> list[int]:
         block = self._flow.blocks[start]
-        return [block.landing.start, *block.successors] if block.landing else block.successors
+        return (
+            [block.landing.start, *block.successors]
+            if block.landing and can_throw(block)
+            else block.successors
+        )
 
     def follow(self, source: Visit, target: int) -> Visit:
         version = source[1]
