@@ -178,6 +178,7 @@ void vm_run(const Options *given) {
     install_signal_handlers();
     arena_create();
     journal->is_synchronous = options.execution_mode == MODE_COMPILE;
+    journal->is_awaited = journal->is_synchronous || options.awaits_code;
     heap_create();
     monitors_create();
     code_space_create();

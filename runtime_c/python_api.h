@@ -25,6 +25,7 @@ typedef struct {
     uint32_t top_tier;       /* Tier */
     uint32_t show_version;   /* VersionOutput */
     uint32_t gc_stress;      /* collect at every Nth allocation */
+    uint32_t awaits_code;    /* -Xbatch: a thread that asks for code waits for the answer */
     uint32_t system_assertions, enable_preview, skip_verification, list_modules;
     uint32_t verbose_class, verbose_gc, stats, log_compilation, perf_map;
     uint32_t reduce_signals, disable_explicit_gc, exit_on_out_of_memory, plain_null_messages;

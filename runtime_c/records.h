@@ -271,6 +271,7 @@ typedef struct {
     uint32_t clock;                /* counts definitions and links; racy */
     uint32_t blocked_thread_count; /* on monitors; atomic */
     uint32_t is_synchronous;       /* -Xcomp: code is compiled before there is a profile */
+    uint32_t is_awaited;           /* -Xcomp or -Xbatch: threads wait for what they ask for */
 } Journal;
 
 typedef enum {

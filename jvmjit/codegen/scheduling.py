@@ -88,9 +88,7 @@ class Queue:
             waiting.sort(key=lambda request: -request.rate)
             # A method that has stopped running waits until it runs again, or for the next run.
             if waiting and (
-                waiting[0].rate
-                or waiting[0].tier == lib.TIER_BASELINE
-                or self._journal.is_synchronous
+                waiting[0].rate or waiting[0].tier == lib.TIER_BASELINE or self._journal.is_awaited
             ):
                 return next(batches(waiting))
         return []

@@ -10,6 +10,7 @@ from .vm_options import parse_size, set_size, warn
 _SWITCHES = {
     "DumpPerfMapAtExit": ("perf_map", "+"),
     "PrintCompilation": ("log_compilation", "+"),
+    "BackgroundCompilation": ("awaits_code", "-"),
     "PrintGC": ("verbose_gc", "+"),
     "PrintGCDetails": ("verbose_gc", "+"),
     "ReduceSignalUsage": ("reduce_signals", "+"),
@@ -27,7 +28,7 @@ _PROPERTIES = {
 _NUMBERS = "ThreadStackSize", "ActiveProcessorCount", "MaxRAM", "MaxRAMPercentage"
 
 IGNORED_SWITCHES = """
-    AlwaysActAsServerClassMachine AlwaysPreTouch AutoCreateSharedArchive BackgroundCompilation
+    AlwaysActAsServerClassMachine AlwaysPreTouch AutoCreateSharedArchive
     BytecodeVerificationLocal ClassUnloading ClassUnloadingWithConcurrentMark CompactStrings
     CreateCoredumpOnCrash DebugNonSafepoints DisableAttachMechanism DisplayVMOutputToStderr
     DisplayVMOutputToStdout DoEscapeAnalysis EliminateAllocations EliminateLocks
@@ -61,7 +62,6 @@ IGNORED_VALUES = """
 """
 _IGNORED_FLAG_FAMILIES = "G1", "Z", "Shenandoah", "Tier0", "Tier2", "Tier3", "Tier4"
 _IGNORED_OPTIONS = (
-    "-Xbatch",
     "-Xcheck:jni",
     "-Xdebug",
     "-Xlog",

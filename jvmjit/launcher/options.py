@@ -31,7 +31,7 @@ class Options:
         self.system_assertions = self.enable_preview = self.skip_verification = False
         self.list_modules = self.verbose_class = self.verbose_gc = False
         self.perf_map = False
-        self.stats = self.log_compilation = self.reduce_signals = False
+        self.stats = self.log_compilation = self.awaits_code = self.reduce_signals = False
         self.disable_explicit_gc = self.exit_on_out_of_memory = self.plain_null_messages = False
 
 

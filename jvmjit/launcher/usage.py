@@ -34,6 +34,7 @@ Running:
 Compiling:
   -Xint                       only interpret
   -Xcomp                      compile each method before its first use
+  -Xbatch                     wait for each compilation
   --jit-tier=baseline|optimized
                               the highest tier to use
   --no-cache                  neither read nor write the cache (JVMJIT_CACHE_DIR moves it)

@@ -28,6 +28,7 @@ _SWITCHES: dict[str, tuple[str, int]] = {
     "-Xint": ("execution_mode", MODE_INTERPRET),
     "-Xcomp": ("execution_mode", MODE_COMPILE),
     "-Xmixed": ("execution_mode", MODE_MIXED),
+    "-Xbatch": ("awaits_code", True),
     "-esa": ("system_assertions", True),
     "-enablesystemassertions": ("system_assertions", True),
     "-dsa": ("system_assertions", False),

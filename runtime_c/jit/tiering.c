@@ -69,6 +69,7 @@ Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
     if (!code) return newest(method, tier, entry);
     if (earlier && method->recompilations < UINT8_MAX) method->recompilations++;
     submit_request(code);
+    if (options.awaits_code && tier != TIER_INTERPRETER) await_code(code);
     return code;
 }
 

@@ -38,6 +38,8 @@ def refusal(command: str, **environment: str) -> Exit:
         ("-XX:MaxRAM=1g -XX:MaxRAMPercentage=50.0", {"max_heap": 512 * MB}),
         ("-Xmx8m -XX:MaxRAMPercentage=50", {"max_heap": 8 * MB}),
         ("-XX:ActiveProcessorCount=3", {"processors": 3}),
+        ("-Xbatch", {"awaits_code": True}),
+        ("-XX:-BackgroundCompilation", {"awaits_code": True}),
         ("-XX:+PrintCompilation", {"log_compilation": True}),
         ("-XX:+DisableExplicitGC -XX:-DisableExplicitGC", {"disable_explicit_gc": False}),
         ("-XX:-ShowCodeDetailsInExceptionMessages", {"plain_null_messages": True}),
