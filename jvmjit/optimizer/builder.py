@@ -47,6 +47,24 @@ def _common(tables: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
     return result
 
 
+def _is_refined_from(value: Node, other: Node) -> bool:
+    while value is not other and value.op == "refine":
+        value = value.args[0]
+    return value is other
+
+
+def _common_knowledge(paths: Sequence[Path]) -> dict[Any, Any]:
+    """A test that is known to hold is not made again, so the refinement from it must stay."""
+    known = _common([path.known for path in paths])
+    for base, shared in paths[0].known.items():
+        if base not in known and isinstance(base, Node):
+            for path in paths[1:]:
+                while not _is_refined_from(path.known.get(base, base), shared):
+                    shared = shared.args[0]
+            known[base] = shared
+    return known
+
+
 def _either_type(values: Sequence[Node]) -> ObjectType:
     types = [value.type for value in values if value.value != 0] or [ANY]
     first = types[0]
@@ -255,6 +273,19 @@ class Builder:
             values[0].value
         )
 
+    def _rejoined(self, paths: Sequence[Path], base: Node) -> Node:
+        """If each path has proved a class for it in its own way, its uses must stay after them."""
+        shared, values = self.refined(base), [path.known.get(base, base) for path in paths]
+        if shared.block is self.path.block or any(
+            value.type.bound is shared.type.bound for value in values
+        ):
+            return shared
+        either, pin = _either_type(values), self.add("pin", VOID)
+        proved = either if either.bound else shared.type
+        node = self.add("refine", REFERENCE, shared, pin, info="joined", type=proved)
+        node.constant, self.path.known[base] = base.constant, node
+        return node
+
     def join(self, paths: Sequence[Path], columns: Sequence[Sequence[Node]]) -> list[Node]:
         """Goes on where the paths meet. Each column has a value from each path, and becomes one."""
         if len(paths) == 1:
@@ -268,14 +299,14 @@ class Builder:
         self.path = Path(
             block,
             group,
-            _common([p.known for p in paths]),
+            _common_knowledge(paths),
             _common([p.memory for p in paths]),
             state,
         )
         joined = []
         for column in columns:
             if all(value.base is column[0].base for value in column):
-                joined.append(self.refined(column[0].base))
+                joined.append(self._rejoined(paths, column[0].base))
             elif condition := self._as_condition(paths, column):
                 joined.append(self.as_value(condition))
             else:

@@ -37,7 +37,7 @@ EFFECTS: dict[str, Effect] = {
     "record": Effect.PURE,  # ; a class or method, whose address it is
     "compare": Effect.PURE,  # a, b; eq, lt, le or ult
     "machine": Effect.PURE,  # operands; the name of an instruction that bytecode lacks
-    "refine": Effect.PURE,  # value, the guard or pin that proves its type
+    "refine": Effect.PURE,  # value, the guard or pin that proves its type; "joined" if it must stay
     "ready": Effect.PURE,  # ; a group of facts
     "class_of": Effect.PURE,  # object
     "length": Effect.PURE,  # array

@@ -212,6 +212,8 @@ def _instance_of(c: Compilation, node: Node) -> Node | None:
 @rule("refine")
 def _refine(c: Compilation, node: Node) -> Node | None:
     value = node.args[0]
+    if node.info:
+        return None
     if value.type == node.type or (value.type.is_exact and value.type.is_non_null):
         return value
     return None
