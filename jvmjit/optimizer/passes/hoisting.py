@@ -10,7 +10,7 @@ from jvmjit._runtime import lib
 
 from ..compilation import Compilation
 from ..constants import is_immutable
-from ..ir import Effect, Node
+from ..ir import Block, Effect, Node
 from ..loops import Loop, find_loops
 from ..predicates import Preheader
 
@@ -29,17 +29,32 @@ def _can_leave(node: Node, written: set[Any], has_barrier: bool) -> bool:
     )
 
 
+def _awaits_facts(node: Node) -> bool:
+    return node.op == "guard" and node.info.reason == lib.TRAP_NOT_READY
+
+
+def _names_a_record(node: Node) -> bool:
+    """Until its facts hold, a record's address may be 0."""
+    return node.op == "select" or any(arg.op == "record" for arg in node.args)
+
+
 def hoist_from(c: Compilation, loop: Loop) -> None:
     nodes = [node for block in loop.blocks for node in block.nodes]
     written = {node.info for node in nodes if node.effect is Effect.WRITE}
     has_barrier = any(node.effect is Effect.BARRIER for node in nodes)
     preheader = Preheader(c, loop)
+    unready: set[Block] = set()  # after a guard for facts that stays in the loop
     for block in loop.blocks:
-        if block.frequency < loop.header.frequency * _COLD_SHARE:
-            continue
+        is_cold = block.frequency < loop.header.frequency * _COLD_SHARE
         reason, kept = preheader.reason_for(block), []
+        if block.dominator in unready:
+            unready.add(block)
         for node in block.nodes:
-            if not all(loop.is_invariant(arg) for arg in node.args):
+            if (
+                is_cold
+                or not all(loop.is_invariant(arg) for arg in node.args)
+                or (block in unready and _names_a_record(node))
+            ):
                 kept.append(node)
             elif _can_leave(node, written, has_barrier):
                 loop.preheader.add_before_end(node)
@@ -52,6 +67,8 @@ def hoist_from(c: Compilation, loop: Loop) -> None:
                     kept.append(node)
             else:
                 kept.append(node)
+            if node.block is block and _awaits_facts(node):
+                unready.add(block)
         block.nodes = kept
 
 
