@@ -89,9 +89,10 @@ class _LoopRanges:
                 ordered = (beyond, long(_MAX_INT)) if sign > 0 else (long(-_MAX_INT - 1), beyond)
                 self._before.require(add("compare", INT, *ordered, info="le"), lib.TRAP_PREDICATE)
             self._ends = first, last, add("compare", INT, distance, long(0), info="lt")
-            counter.phi.args[1].info = (
-                "no_overflow" if counter.phi.args[1].args[0] is counter.phi else None
-            )
+            # A step that comes before the test is also taken after the last iteration.
+            stepped = counter.phi.args[1]
+            if stepped.args[0] is counter.phi and counter.body.dominates(stepped.block):
+                stepped.info = "no_overflow"
         return self._ends
 
     def _predicate(self, index: Linear, length: Node, reason: int) -> tuple[Node, Node, Node]:
@@ -137,7 +138,10 @@ class _LoopRanges:
                 ):
                     index = (
                         self._linear(test.args[0])
-                        if reason is not None and loop.is_invariant(test.args[1])
+                        if reason is not None
+                        and loop.is_invariant(test.args[1])
+                        # The predicate also passes for an empty loop, so the load must stay inside.
+                        and not loop.is_invariant(test.args[0])
                         else None
                     )
                     self._c.note("range check", node.position, "hoisted" if index else "kept")
