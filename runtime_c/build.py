@@ -19,7 +19,7 @@ SHARED_HEADERS = ("tables.h", "records.h", "python_api.h")
 COMPILE_FLAGS = [
     *("-std=gnu11", "-O2", "-g1", "-Wall", "-Wextra", "-D_GNU_SOURCE", "-fvisibility=hidden"),
     # Stack walks follow frame pointers, and Java's objects are read as any type.
-    *("-fno-omit-frame-pointer", "-fno-strict-aliasing", "-fwrapv"),
+    *("-fno-omit-frame-pointer", "-fno-strict-aliasing", "-fwrapv", "-ftls-model=initial-exec"),
 ]
 # The JDK's libraries ask for libjvm.so, and get this one because it is loaded already.
 LINK_FLAGS = ["-Wl,-soname,libjvm.so", "-Wl,-Bsymbolic", "-lm", "-ldl", "-lpthread"]

@@ -137,7 +137,7 @@ bool holds_monitor(const Thread *thread, Ref object) {
 
 uint32_t monitor_enter(Ref object) {
     ThreadState *state = &self->state;
-    if (UNLIKELY(state->lock_top == state->lock_end))
+    if (UNLIKELY(state->lock_top >= state->lock_end))
         fatal("a thread holds more than %td monitors", state->lock_end - self->locks);
     uint64_t entry = object;
     if (*lock_byte(object) && find_lock(self, object))

@@ -29,6 +29,7 @@ enum {
     ITABLE_CACHE_SIZE = 16,
     RECEIVER_ROWS = 3,
     CLAIMED_ROW = 1,
+    LOCK_REENTERED_BIT = 32,
     TICK_INTERVAL = 1024, /* baseline code reports every so many calls or iterations */
 
     WORKER_SOCKET = 3, /* its file descriptors */

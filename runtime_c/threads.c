@@ -20,6 +20,7 @@ enum {
     STACK_RESERVE = 512 << 10, /* for C, libraries and Python below the last Java frame */
     RESERVED_ACCESS_ROOM = 64 << 10,
     MAX_LOCKS = 1 << 22,
+    SPARE_LOCKS = 1 << 13, /* optimised code enters a monitor that it holds without a check */
     MAX_LOCAL_HANDLES = 1 << 20,
 };
 
@@ -160,7 +161,9 @@ static Thread *register_thread(bool is_daemon) {
     uint64_t *locks = thread->locks;
     Ref *handles = (Ref *)(locks + MAX_LOCKS);
     *thread = (Thread){
-        .state = {.lock_top = locks, .lock_end = locks + MAX_LOCKS, .python_depth = UINT32_MAX},
+        .state = {.lock_top = locks,
+                  .lock_end = locks + MAX_LOCKS - SPARE_LOCKS,
+                  .python_depth = UINT32_MAX},
         .jni_functions = jni_function_table,
         .handles = handles,
         .handle_top = handles,

@@ -43,7 +43,7 @@ typedef struct Thread {
     struct Thread *next; /* under the threads lock */
 } Thread;
 
-#define LOCK_REENTERED (1ull << 32)
+#define LOCK_REENTERED (1ull << LOCK_REENTERED_BIT)
 
 extern __thread Thread *self __attribute__((tls_model("initial-exec")));
 

@@ -35,9 +35,12 @@ class Path:
     memory: dict[tuple[Any, ...], Node] = field(default_factory=dict)  # by place and address
     # Nothing visible has happened since this state, so every check may go back to it.
     state: Node | None = None
+    monitors: tuple[Node, ...] = ()  # that it is known to hold, innermost last
 
     def fork(self, block: Block) -> Path:
-        return Path(block, self.group, dict(self.known), dict(self.memory), self.state)
+        return Path(
+            block, self.group, dict(self.known), dict(self.memory), self.state, self.monitors
+        )
 
 
 def _common(tables: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
@@ -303,6 +306,8 @@ class Builder:
             _common([p.memory for p in paths]),
             state,
         )
+        if all(path.monitors == paths[0].monitors for path in paths):
+            self.path.monitors = paths[0].monitors
         joined = []
         for column in columns:
             if all(value.base is column[0].base for value in column):

@@ -18,6 +18,7 @@ from jvmjit.records.views import MethodView
 
 from .block_order import BlockOrder, Visit
 from .builder import Builder, Condition, DeadEnd, Path
+from .compilation import Unsupported
 from .ir import ANY, Block, Frame, Node, ObjectType, Position
 
 RARELY = 1e-4
@@ -45,7 +46,7 @@ class FlowParser(Emitter[Node]):
         self._order = BlockOrder(self.flow, entry)
         self._visit = self._order.entry
         self._edges: dict[Visit, list[Edge]] = {}
-        self._loop_headers: dict[Visit, tuple[Block, dict[int, Node]]] = {}
+        self._loop_headers: dict[Visit, tuple[Block, dict[int, Node], tuple[Node, ...]]] = {}
         self._stack_before: list[Node] = []
         self._entry_frequency = b.path.block.frequency
         self._predecessor_counts = dict.fromkeys(self.flow.blocks, 0)
@@ -153,7 +154,7 @@ class FlowParser(Emitter[Node]):
             for slot, value in self.locals.items()
             if slot in changed or slot >= self.flow.stack_base
         }
-        self._loop_headers[self._visit] = header, phis
+        self._loop_headers[self._visit] = header, phis, b.path.monitors
         self._set_values(self.locals | phis, len(self.stack))
 
     @property
@@ -172,7 +173,9 @@ class FlowParser(Emitter[Node]):
         )
         path.block.is_protected = self.is_protected
         if visit in self._loop_headers:
-            header, phis = self._loop_headers[visit]
+            header, phis, monitors = self._loop_headers[visit]
+            if path.monitors[: len(monitors)] != monitors:
+                raise Unsupported("a loop leaves a monitor that it did not enter")
             path.block.jump(header)
             for slot, phi in phis.items():
                 phi.args.append(self.b.refined(values[slot]))

@@ -78,8 +78,8 @@ EFFECTS: dict[str, Effect] = {
     "store_raw": Effect.BARRIER,  # base, offset, value; letter, order
     "atomic": Effect.BARRIER,  # base, offset, operands; letter, operation
     "fence": Effect.BARRIER,  # ; order
-    "enter_monitor": Effect.BARRIER,  # object
-    "exit_monitor": Effect.BARRIER,  # object
+    "enter_monitor": Effect.BARRIER,  # object; whether the thread holds it besides
+    "exit_monitor": Effect.BARRIER,  # the same
     **dict.fromkeys(("jump", "branch", "switch", "return", "throw", "unreachable"), Effect.KEPT),
 }
 

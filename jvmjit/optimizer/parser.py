@@ -315,13 +315,17 @@ class Parser(FlowParser):
         return b.refined(value)
 
     def enter_monitor(self, value: Node) -> None:
-        self.b.add("enter_monitor", VOID, value)
-        self.b.path.known["locked", value.base] = value.base
+        path = self.b.path
+        self.b.add("enter_monitor", VOID, value, info=value.base in path.monitors)
+        path.monitors += (value.base,)
 
     def exit_monitor(self, value: Node) -> None:
-        if ("locked", value.base) in self.b.path.known:
-            self.b.add("exit_monitor", VOID, value)
+        path = self.b.path
+        if path.monitors[-1:] == (value.base,):
+            path.monitors = path.monitors[:-1]
+            self.b.add("exit_monitor", VOID, value, info=value.base in path.monitors)
         else:
+            path.monitors = ()
             self.checked_call("monitor_exit", INT, value)
 
     def invoke(self, site: Site, arguments: Sequence[Node], result: Kind) -> Node | None:

@@ -118,8 +118,8 @@ static void run_compiler_thread(void) {
     attach_thread();
     leave_java();
     /* A run from the cache that only wants better code would end before any could arrive. */
-    while (!statistics.requested[TIER_BASELINE] && !journal->is_awaited &&
-           statistics.cached_code && monotonic_nanos() - statistics.start_nanos < SHORT_RUN_NANOS)
+    while (!statistics.requested[TIER_BASELINE] && !journal->is_awaited && statistics.cached_code &&
+           monotonic_nanos() - statistics.start_nanos < SHORT_RUN_NANOS)
         usleep(SHORT_RUN_NANOS / 20000);
     for (int starts = 0; starts < MAX_WORKER_STARTS; starts++) {
         pthread_mutex_lock(&spawn_lock);

@@ -234,7 +234,7 @@ class HeapAccess:
         top = out.value(f"load ptr, {thread_field('lock_top')}")
         attempt, push, slow, done = (out.new_label() for _ in range(4))
         has_room = out.value(
-            f"icmp ne ptr {top}, {out.value('load ptr, ' + thread_field('lock_end'))}"
+            f"icmp ult ptr {top}, {out.value('load ptr, ' + thread_field('lock_end'))}"
         )
         is_free = out.value(
             f"icmp eq i8 {out.value(f'load atomic i8, ptr {lock} monotonic, align 1')}, 0"
@@ -249,23 +249,32 @@ class HeapAccess:
         )
         out.emit(f"br i1 {is_ours}, label %{push}, label %{slow}{LIKELY}")
         out.start(push)
-        out.emit(f"store i64 {out.value(f'zext i32 {reference} to i64')}, ptr {top}")
-        out.emit(f"store ptr {out.offset(top, 8)}, {thread_field('lock_top')}\nbr label %{done}")
+        self._push_lock(top, self._lock_entry(reference, False))
+        out.emit(f"br label %{done}")
         out.start(slow)
         slowly()
         out.emit(f"br label %{done}")
         out.start(done)
 
-    def exit_monitor(self, reference: str) -> None:
-        out = self.out
-        top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -8)
-        fast, slow, done = (out.new_label() for _ in range(3))
-        is_on_top = out.expand(
-            ["load i64, ptr {0}", "zext i32 {1} to i64", "icmp eq i64 {a}, {b}"], [top, reference]
+    def _lock_entry(self, reference: str, is_reentered: bool) -> str:
+        return self.out.expand(
+            ["zext i32 {0} to i64", f"or i64 {{a}}, {is_reentered << lib.LOCK_REENTERED_BIT}"],
+            [reference],
         )
-        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}")
-        out.start(fast)
-        out.emit(f"store ptr {top}, {thread_field('lock_top')}")
+
+    def _push_lock(self, top: str, entry: str) -> None:
+        self.out.emit(f"store i64 {entry}, ptr {top}")
+        self.out.emit(f"store ptr {self.out.offset(top, 8)}, {thread_field('lock_top')}")
+
+    def reenter_monitor(self, reference: str) -> None:
+        """The lock stack has room beyond its end for those that one frame can add like this."""
+        self._push_lock(
+            self.out.value(f"load ptr, {thread_field('lock_top')}"),
+            self._lock_entry(reference, True),
+        )
+
+    def _unlock(self, reference: str) -> None:
+        out = self.out
         out.store("B", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "0", "release")
         out.emit('fence syncscope("singlethread") seq_cst')
         blocked = out.load("I", _BLOCKED_THREADS, "monotonic")
@@ -275,6 +284,20 @@ class HeapAccess:
             "",
             lambda: out.runtime_call("wake_entering", "i32", ("i32", reference)),
         )
+
+    def exit_monitor(self, reference: str, is_reentered: bool) -> None:
+        out = self.out
+        top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -8)
+        fast, slow, done = (out.new_label() for _ in range(3))
+        is_on_top = out.expand(
+            ["load i64, ptr {0}", "icmp eq i64 {a}, {1}"],
+            [top, self._lock_entry(reference, is_reentered)],
+        )
+        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}")
+        out.start(fast)
+        out.emit(f"store ptr {top}, {thread_field('lock_top')}")
+        if not is_reentered:
+            self._unlock(reference)
         out.emit(f"br label %{done}")
         out.start(slow)
         out.runtime_call("monitor_exit", "i32", ("i32", reference))

@@ -454,13 +454,16 @@ class Lowering:
     _lower_writing_kernel = _lower_kernel
 
     def _lower_enter_monitor(self, node: Node) -> None:
+        if node.info:
+            self._heap.reenter_monitor(self._text(node.args[0]))
+            return
         self._heap.enter_monitor(
             self._text(node.args[0]),
             lambda: self._slow_call(node, "monitor_enter", self._typed(node.args[0])),
         )
 
     def _lower_exit_monitor(self, node: Node) -> None:
-        self._heap.exit_monitor(self._text(node.args[0]))
+        self._heap.exit_monitor(self._text(node.args[0]), bool(node.info))
 
     def _targets(self, node: Node) -> tuple[list[str], str]:
         assert node.block
