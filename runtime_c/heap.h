@@ -9,6 +9,10 @@ void enable_collection(void); /* once the first classes are loaded */
 Ref heap_allocate(Class *type, size_t size);
 Ref heap_allocate_immobile(Class *type, size_t size);
 
+/* Gives up what is left of a thread's allocation buffer. */
+struct Thread;
+void retire_buffer(struct Thread *thread);
+
 void collect_everything(void);
 
 size_t heap_max_size(void);

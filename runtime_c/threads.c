@@ -280,6 +280,7 @@ void detach_thread(void) {
         monitor_notify(object, true);
         monitor_exit(object);
     }
+    retire_buffer(self);
     leave_java();
     unregister_thread(self);
     self = NULL;

@@ -36,6 +36,7 @@ typedef struct Thread {
     uint64_t *locks; /* the monitors it holds: a Ref each, with LOCK_REENTERED if held below too */
     uintptr_t stack_top, stack_end, usable_stack_limit;
     uint32_t hash_seed;
+    uintptr_t buffer_end; /* of its allocation buffer, which is zeroed up to `allocation_end` */
     uint32_t buffer_size; /* of its next allocation buffer */
     uint64_t allocated_bytes, blocked_count, waited_count;
     bool is_daemon, is_out_of_memory;

@@ -16,7 +16,7 @@ from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.facts import Facts
 from jvmjit.optimizer.pipeline import optimize
-from jvmjit.optimizer.settings import HASTY, Settings
+from jvmjit.optimizer.settings import USUAL
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.tables import TableWriter
 from jvmjit.records.views import MethodView, method_view
@@ -40,8 +40,10 @@ class Compiler:
     def __init__(self, journal: Any, store: Store | None) -> None:
         self._journal, self._store = journal, store
         self.history = History(journal, store) if store else None
-        self.settings = Settings()
-        self.abridged: dict[tuple[int, int], Request] = {}  # by method and entry
+        self.settings = USUAL
+        self.abridged: dict[
+            tuple[int, int], tuple[Request, int]
+        ] = {}  # by method and entry: its budget
         self._absorbed: defaultdict[MethodView, float] = defaultdict(float)
         self.resumed: dict[MethodView, None] = {}  # the methods that traps can go on in
 
@@ -77,8 +79,8 @@ class Compiler:
             for frame in node.info
         }
         self.abridged.pop((method.address, request.entry), None)
-        if c.is_abridged and self.settings is HASTY:
-            self.abridged[method.address, request.entry] = request
+        if c.is_abridged:
+            self.abridged[method.address, request.entry] = request, self.settings.inlining_budget
         for callee, calls in c.inlined_calls.items():
             self._absorbed[callee] += (
                 calls * max(_calls_in_this_run(method.record), 1) * (callee is not method)

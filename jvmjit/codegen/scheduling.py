@@ -67,12 +67,14 @@ class Queue:
     def __init__(self, journal: Any) -> None:
         self._journal = journal
         self._last: Any = None
+        self.hot_count = 0
         self.interpreted: list[Any] = []  # the Code records that only say that a method has run
         self.waiting: dict[int, list[Request]] = {lib.TIER_BASELINE: [], lib.TIER_OPTIMIZED: []}
 
     def read_journal(self) -> None:
         while code := self._last.next_request if self._last else self._journal.requests:
             self._last = code
+            self.hot_count += code.tier == lib.TIER_OPTIMIZED
             if code.tier == lib.TIER_INTERPRETER:
                 self.interpreted.append(code)
             elif code.state == lib.CODE_REQUESTED:

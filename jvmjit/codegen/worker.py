@@ -20,13 +20,14 @@ from jvmjit._runtime import ffi, lib
 from jvmjit.cache.folder import locked
 from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
-from jvmjit.optimizer.settings import HASTY, Settings
+from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL
 from jvmjit.records.memory import address_of, record
 
 from .compiler import Compiler
 from .scheduling import Queue, Request, batches
 
 _IDLE_SECONDS = 0.02
+_FEW_HOT_METHODS = 200
 _FEW_REQUESTS = 4
 _FLUSH_SECONDS = 10
 _SECONDS_AFTER_EXIT = 300
@@ -88,7 +89,7 @@ class Worker:
             for request in batch:
                 request.code.state = lib.CODE_COMPILING
             is_busy = self._store and len(self._queue.waiting[lib.TIER_OPTIMIZED]) > _FEW_REQUESTS
-            self._compiler.settings = HASTY if is_busy else Settings()
+            self._compiler.settings = HASTY if is_busy else USUAL
             tables = self._compiler.compile(batch, self._fresh_constants)
             self._queue.remove(batch)
             for request, table in zip(batch, tables, strict=True):
@@ -112,10 +113,17 @@ class Worker:
                 ran + [(each.record, each.entry) for each in queue.waiting[lib.TIER_BASELINE]]
             )
         )
-        self._compiler.settings = Settings()
-        wanted = self._compiler.abridged | {
+        settings = self._compiler.settings = (
+            LAVISH if queue.hot_count <= _FEW_HOT_METHODS else USUAL
+        )
+        abridged = [
+            request
+            for request, budget in self._compiler.abridged.values()
+            if budget < settings.inlining_budget
+        ]
+        wanted = {
             (address_of(each.record), each.entry): each
-            for each in queue.waiting[lib.TIER_OPTIMIZED]
+            for each in abridged + queue.waiting[lib.TIER_OPTIMIZED]
         }
         hot = list(wanted.values()) if self._journal.last_constants else []
         hot.sort(key=lambda request: (request.is_small, -request.activity()))

@@ -73,12 +73,14 @@ class Inliner:
             return "the compilation is too large"
         if target.flags & lib.MEMBER_FORCE_INLINE:
             return None
+        size = self._size_that_ran(target)
         recursion, parser = 0, p
         while parser.caller:
             recursion, parser = recursion + (parser.method is target), parser.caller
-        if recursion + (parser.method is target) > settings.max_recursion:
+        if recursion + (parser.method is target) > settings.max_recursion + (
+            size <= settings.small_callee
+        ):
             return "recursive"
-        size = self._size_that_ran(target)
         if size <= _TINY_SIZE:
             return None
         if size > settings.largest_callee:
@@ -88,6 +90,7 @@ class Inliner:
             and _compiled_size(target) > settings.largest_compiled_callee
         ):
             return "already compiled to much code"
+        size -= _TINY_SIZE // 2  # the call goes
         merit = b.path.block.frequency / b.unit_frequency / size
         if merit < self._least_merit:
             return "not called often enough for its size"

@@ -18,5 +18,9 @@ class Settings:
         return feature not in self.disabled
 
 
-# While the program waits for many methods. What this abridges is compiled again after it has ended.
+# What one of these abridges is compiled again with the next, once the program has ended.
+# While it waits for many methods:
 HASTY = Settings(inlining_budget=700)
+USUAL = Settings()
+# For a program with few hot methods:
+LAVISH = Settings(inlining_budget=5000, largest_callee=500, largest_compiled_callee=9000)

@@ -10,6 +10,7 @@ enum {
     NANOS_TO_EARN_A_MEGABYTE = 1500000,
     SMALLEST_OLD_LIMIT = 32 << 20,
     FIRST_BUFFER_SIZE = 1024, /* so that thousands of quiet threads do not hold a block each */
+    ZEROING_STEP = 2048,
     STRESS_FULL_INTERVAL = 64,
 };
 
@@ -61,14 +62,21 @@ static void resize_nursery(int64_t pause, int64_t interval) {
     }
 }
 
+void retire_buffer(Thread *thread) {
+    ThreadState *state = &thread->state;
+    if (state->allocation_end)
+        memset((char *)state->allocation_end, 0, thread->buffer_end - state->allocation_end);
+    thread->allocated_bytes -= thread->buffer_end - state->allocation_top;
+    state->allocation_top = state->allocation_end = thread->buffer_end = 0;
+}
+
 /* Returns the size of the old generation. */
 static size_t run_collection(Collection kind) {
     int64_t start = monotonic_nanos();
     size_t before = heap.used;
     bool is_full = kind != COLLECT_YOUNG;
     for (Thread *thread = all_threads; thread; thread = thread->next) {
-        thread->allocated_bytes -= thread->state.allocation_end - thread->state.allocation_top;
-        thread->state.allocation_top = thread->state.allocation_end = 0;
+        retire_buffer(thread);
         thread->buffer_size /= 2;
     }
     shared_eden = (Region){0};
@@ -115,7 +123,7 @@ static void make_room(size_t size) {
 
 typedef enum { WANT_BUFFER, WANT_LARGE, WANT_IMMOBILE } Want;
 
-/* Zeroed memory, or null if a collection is due. */
+/* Memory, zeroed unless it is a whole block for a buffer; or null if a collection is due. */
 static char *take(Want want, size_t size, bool has_collected) {
     Region *region = want == WANT_IMMOBILE ? &immobile : &shared_eden;
     bool is_alone = want == WANT_LARGE || size >= LARGE_OBJECT_SIZE;
@@ -143,7 +151,7 @@ static char *take(Want want, size_t size, bool has_collected) {
         if (want == WANT_IMMOBILE) set_bit(heap.starts, ref_at(memory));
     }
     pthread_mutex_unlock(&blocks_lock);
-    if (block && is_alone) zero_blocks(block, size);
+    if (block && is_alone && want != WANT_BUFFER) zero_blocks(block, size);
     return memory;
 }
 
@@ -181,23 +189,43 @@ static void stress_collector(void) {
     collect_now(count % STRESS_FULL_INTERVAL ? COLLECT_YOUNG : COLLECT_AND_COMPACT);
 }
 
+/* A buffer is zeroed a little at a time, so that this does not empty the CPU's cache, and what
+ * comes next is fetched while the program runs. */
+static char *extend_buffer(size_t size) {
+    ThreadState *state = &self->state;
+    char *memory = (char *)state->allocation_top, *zeroed = (char *)state->allocation_end;
+    if (state->allocation_top + size > self->buffer_end) return NULL;
+    state->allocation_top += size;
+    state->allocation_end =
+        MIN(ALIGN_UP(state->allocation_top + ZEROING_STEP / 2, ZEROING_STEP), self->buffer_end);
+    memset(zeroed, 0, (char *)state->allocation_end - zeroed);
+    for (size_t offset = 0; offset < ZEROING_STEP; offset += 64)
+        __builtin_prefetch((char *)state->allocation_end + offset, 1, 2);
+    return memory;
+}
+
+static char *start_buffer(size_t size) {
+    retire_buffer(self);
+    /* Under stress a buffer holds one object, so that compiled code comes here every time. */
+    self->buffer_size = MIN(MAX(self->buffer_size * 2, FIRST_BUFFER_SIZE), BLOCK_SIZE);
+    size_t wanted = options.gc_stress ? size : MAX(size, self->buffer_size);
+    if (wanted >= LARGE_OBJECT_SIZE) wanted = BLOCK_SIZE;
+    uintptr_t buffer = (uintptr_t)take_or_collect(WANT_BUFFER, wanted);
+    if (!buffer) return NULL;
+    self->allocated_bytes += wanted;
+    self->state.allocation_top = self->state.allocation_end = buffer;
+    self->buffer_end = buffer + wanted;
+    return extend_buffer(size);
+}
+
 static __attribute__((noinline)) Ref allocate_slowly(Class *type, size_t size) {
     if (options.gc_stress && may_collect) stress_collector();
     if (size >= LARGE_OBJECT_SIZE) {
         self->allocated_bytes += size;
         return finish_object(take_or_collect(WANT_LARGE, size), type);
     }
-    /* Under stress a buffer holds one object, so that compiled code comes here every time. */
-    self->buffer_size = MIN(MAX(self->buffer_size * 2, FIRST_BUFFER_SIZE), BLOCK_SIZE);
-    size_t wanted = options.gc_stress ? size : MAX(size, self->buffer_size);
-    if (wanted >= LARGE_OBJECT_SIZE) wanted = BLOCK_SIZE;
-    char *buffer = take_or_collect(WANT_BUFFER, wanted);
-    if (buffer) {
-        self->allocated_bytes += wanted - (self->state.allocation_end - self->state.allocation_top);
-        self->state.allocation_top = (uintptr_t)buffer + size;
-        self->state.allocation_end = (uintptr_t)buffer + wanted;
-    }
-    return finish_object(buffer, type);
+    char *memory = extend_buffer(size);
+    return finish_object(memory ? memory : start_buffer(size), type);
 }
 
 Ref heap_allocate(Class *type, size_t size) {

@@ -50,7 +50,7 @@ static __attribute__((noinline)) bool refill(CopySpace *space) {
     return true;
 }
 
-static inline Ref evacuate(Ref object, uint8_t flags) {
+static inline __attribute__((always_inline)) Ref evacuate(Ref object, uint8_t flags) {
     size_t size = object_size(object);
     bool stays_young = !(flags & AGED) && survivor_bytes < survivor_room;
     CopySpace *space = stays_young ? &survivors : &old;

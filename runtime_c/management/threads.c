@@ -168,7 +168,7 @@ static int64_t user_time(const Thread *thread) {
 
 /* The count includes all of the current buffer. */
 static int64_t allocated_bytes(const Thread *thread) {
-    return thread->allocated_bytes - (thread->state.allocation_end - thread->state.allocation_top);
+    return thread->allocated_bytes - (thread->buffer_end - thread->state.allocation_top);
 }
 
 /* Leaves the results of unknown threads as they are. */
