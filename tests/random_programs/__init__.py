@@ -1,0 +1,1 @@
+"""Random Java programs, whose output must be HotSpot's in every mode."""
