@@ -36,6 +36,7 @@ EFFECTS: dict[str, Effect] = {
     "constant": Effect.PURE,  # ; the value
     "record": Effect.PURE,  # ; a class or method, whose address it is
     "compare": Effect.PURE,  # a, b; eq, lt, le or ult
+    "choose": Effect.PURE,  # condition, value if true, value if false
     "machine": Effect.PURE,  # operands; the name of an instruction that bytecode lacks
     "refine": Effect.PURE,  # value, the guard or pin that proves its type; "joined" if it must stay
     "ready": Effect.PURE,  # ; a group of facts

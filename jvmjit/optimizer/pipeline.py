@@ -12,6 +12,7 @@ from .facts import Facts
 from .inlining import Inliner
 from .ir import Graph, ObjectType
 from .parser import Parser
+from .passes.choices import convert_branches
 from .passes.counters import normalize_counters
 from .passes.dead_code import remove_dead_code
 from .passes.escape import analyze_escapes
@@ -37,6 +38,9 @@ PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
     ("simplify", simplify),
     ("range_checks", remove_range_checks),
     ("hoisting", hoist_invariants),
+    ("simplify", simplify),
+    ("", partial(remove_dead_code, keeps_states=True)),
+    ("choices", convert_branches),
     ("simplify", simplify),
     ("", insert_polls),
     ("", remove_dead_code),

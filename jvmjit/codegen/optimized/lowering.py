@@ -10,7 +10,16 @@ from jvmjit.optimizer.ir import EFFECTS, Block, Check, Node
 from jvmjit.records.views import ClassView
 
 from ..arithmetic import TEMPLATES, TYPES
-from ..function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, result_type
+from ..function import (
+    WORD_TYPES,
+    FunctionBuilder,
+    Typed,
+    Unit,
+    literal,
+    offset_of,
+    result_type,
+    typed_list,
+)
 from .heap_access import UNLIKELY, HeapAccess, store_trap_cause, thread_field
 from .kernels import KERNELS
 from .machine_operations import machine_operation
@@ -164,6 +173,12 @@ class Lowering:
             self.out.value(
                 f"{_PREDICATES[node.info][a.kind in 'FD']} {TYPES[a.kind]} {self._text(a)}, {self._text(b)}"
             )
+        )
+
+    def _lower_choose(self, node: Node) -> str:
+        values = typed_list([self._typed(arg) for arg in node.args[1:]])
+        return self.out.value(
+            f"select i1 {self._is_true(node.args[0])}, {values}, !unpredictable !{{}}"
         )
 
     def _lower_machine(self, node: Node) -> str:
