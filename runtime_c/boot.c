@@ -11,22 +11,6 @@
 
 enum { MAIN_STACK_SIZE = 8 << 20 };
 
-static void print_statistics(void) {
-    const Statistics *s = &statistics;
-    fprintf(stderr,
-            "jvmjit: %.3f s, %lu classes, %lu threads\n"
-            "  Python entries: %lu (%lu for tables)\n"
-            "  from the cache: %lu tables, %lu pieces of code\n"
-            "  baseline code:  %lu installed, %lu requested\n"
-            "  optimised code: %lu installed, %lu requested, %lu rejected, %lu traps\n"
-            "  collections:    %lu young in %.1f ms, %lu full in %.1f ms\n",
-            (monotonic_nanos() - s->start_nanos) / 1e9, s->classes_loaded, s->threads_started,
-            s->python_entries, s->python_answers, s->cached_answers, s->cached_code,
-            s->installed[TIER_BASELINE], s->requested[TIER_BASELINE], s->installed[TIER_OPTIMIZED],
-            s->requested[TIER_OPTIMIZED], s->rejected, s->traps, s->collections[0],
-            s->collection_nanos[0] / 1e6, s->collections[1], s->collection_nanos[1] / 1e6);
-}
-
 /* Python is never finalised: daemon threads may still be in it. */
 void vm_exit(int status) {
     hand_over_to_worker();
@@ -182,6 +166,7 @@ void vm_run(const Options *given) {
     heap_create();
     monitors_create();
     code_space_create();
+    if (options.stats) start_sampling();
     run_on_new_stack(run_main_thread, options.stack_size ? 0 : MAIN_STACK_SIZE / 4);
     for (;;) pause();
 }

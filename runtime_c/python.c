@@ -27,7 +27,10 @@ static int lift_recursion_limit(int remaining) {
 uint64_t enter_python(PythonRequest *request) {
     statistics.python_entries++;
     int before = lift_recursion_limit(400);
+    bool was_in_python = self->is_in_python;
+    self->is_in_python = true;
     call_python(request);
+    self->is_in_python = was_in_python;
     lift_recursion_limit(before);
     if (!request->completed) fatal("the Python front end failed");
     return request->result;
@@ -64,8 +67,10 @@ static int64_t call_out(Method *method, uint32_t entry, uint32_t depth, const in
     uint32_t outer_depth = self->state.python_depth;
     self->state.python_depth = depth;
     run->is_calling = true;
+    self->is_in_python = false;
     Value result = entry == ENTRY_NORMAL ? call_method(method, (const Value *)values)
                                          : resume_method(method, entry, (Value *)values);
+    self->is_in_python = true;
     free(run->frames);
     *run = (PythonRun){0};
     self->state.python_depth = outer_depth;

@@ -48,7 +48,7 @@ static void report_fault(int number, siginfo_t *info, void *context) {
     install(SIGALRM, abort, 0);
     alarm(REPORT_SECONDS);
 
-    char *pc = (char *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+    char *pc = cpu_interrupted_at(context);
     dprintf(STDERR_FILENO, "jvmjit: fatal error: %s at address %p, pc %p", strsignal(number),
             info->si_addr, pc);
     Dl_info library;

@@ -48,7 +48,7 @@ static inline Frame *next_own_record(Cursor *cursor) {
 
 static inline bool step_out(Cursor *cursor) {
     const char *address = cursor->frame->return_address;
-    bool is_compiled = (uintptr_t)address - CODE_START < CODE_END - CODE_START;
+    bool is_compiled = is_compiled_code(address);
     if (!is_compiled && (address < __ehdr_start || address >= etext)) return start_at_exit(cursor);
     cursor->bottom = (const char *)(cursor->frame + 1);
     cursor->frame = cursor->frame->caller;

@@ -2,6 +2,7 @@
 #include <asm/prctl.h>
 #include <cpuid.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "calls.h"
@@ -74,6 +75,10 @@ Value cpu_call_c(void *function, const char *letters, const Value *arguments, ch
     cpu_call(function, &call);
     bool returns_float = result == 'F' || result == 'D';
     return (Value){.bits = returns_float ? call.float_results[0] : call.integer_results[0]};
+}
+
+void *cpu_interrupted_at(const void *context) {
+    return (void *)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 }
 
 void cpu_set_thread_register(Thread *thread) {

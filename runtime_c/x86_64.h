@@ -38,6 +38,9 @@ typedef struct {
 } CpuCall;
 void cpu_call(void *function, CpuCall *call);
 
+/* The instruction at which a signal arrived, from its handler's context. */
+void *cpu_interrupted_at(const void *context);
+
 void cpu_set_thread_register(Thread *thread);
 
 enum { CPU_JUMP_SIZE = 16 };

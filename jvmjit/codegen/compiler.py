@@ -1,11 +1,14 @@
 """Compiles requests to CodeTables, and keeps them in the cache."""
 
-import signal
+import faulthandler
+import re
 import sys
 import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from jvmjit._runtime import lib
@@ -16,6 +19,7 @@ from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.facts import Facts
 from jvmjit.optimizer.pipeline import optimize
+from jvmjit.optimizer.printing import decisions_text, graph_text
 from jvmjit.optimizer.settings import USUAL
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.tables import TableWriter
@@ -23,11 +27,11 @@ from jvmjit.records.views import MethodView, method_view
 
 from .baseline import BaselineEmitter
 from .function import Unit
-from .machine_code import compile_units, host_features
+from .machine_code import compile_units, host_features, module_text
 from .optimized.lowering import Lowering
 from .scheduling import Request
 
-_LONGEST_COMPILATION = 30  # seconds
+_LONGEST_COMPILATION = 120  # seconds
 _MAX_RECOMPILATIONS = 12  # of a method in one run, before it is compiled without speculation
 _NO_CODE = TableWriter("CodeTable").finish()
 
@@ -36,14 +40,29 @@ def _calls_in_this_run(method: Any) -> int:
     return record("DataHeader", address_of(method.data)).invocations if method.data else 0
 
 
+def _dump(folder: Path, c: Compilation, unit: Unit) -> None:
+    method = c.method.declared
+    entry = "" if c.entry == lib.ENTRY_NORMAL else f"@{c.entry}"
+    name = re.sub(r"[^\w$.]", "_", f"{method.owner.name.replace('/', '.')}.{method.name}")[-200:]
+    parts = {
+        "decisions": decisions_text(c.decisions),
+        "ssa": graph_text(c.graph),
+        "ll": module_text([unit]),
+    }
+    for suffix, text in parts.items():
+        (folder / f"{name}-{method.index}{entry}.{suffix}").write_text(text, errors="replace")
+
+
 class Compiler:
-    def __init__(self, journal: Any, store: Store | None) -> None:
+    def __init__(
+        self, journal: Any, store: Store | None, disabled: frozenset[str], dump_folder: Path | None
+    ) -> None:
+        self._disabled, self._dump_folder = disabled, dump_folder
         self._journal, self._store = journal, store
         self.history = History(journal, store) if store else None
         self.settings = USUAL
-        self.abridged: dict[
-            tuple[int, int], tuple[Request, int]
-        ] = {}  # by method and entry: its budget
+        # By method and entry, with the budget that it had.
+        self.abridged: dict[tuple[int, int], tuple[Request, int]] = {}
         self._absorbed: defaultdict[MethodView, float] = defaultdict(float)
         self.resumed: dict[MethodView, None] = {}  # the methods that traps can go on in
 
@@ -62,7 +81,7 @@ class Compiler:
         c = Compilation(
             method,
             request.entry,
-            self.settings,
+            replace(self.settings, disabled=self._disabled),
             constants,
             Facts(method.holder, request.hot_since),
             speculates,
@@ -88,7 +107,8 @@ class Compiler:
         if self.history:
             for profile in c.profiles.values():
                 self.history.save_profile(profile)
-        _dump(c, unit)
+        if self._dump_folder:
+            _dump(self._dump_folder, c, unit)
         return unit
 
     def _tables(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:
@@ -114,11 +134,11 @@ class Compiler:
 
     def compile(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:
         start = time.perf_counter()
-        signal.alarm(_LONGEST_COMPILATION)  # ends the process; a running VM starts another
+        faulthandler.dump_traceback_later(_LONGEST_COMPILATION, exit=True)  # a VM starts another
         try:
             tables = self._tables(batch, constants)
         finally:
-            signal.alarm(0)
+            faulthandler.cancel_dump_traceback_later()
         milliseconds = (time.perf_counter() - start) / len(batch) * 1000
         for request, table in zip(batch, tables, strict=True):
             tier = "baseline" if request.tier == lib.TIER_BASELINE else "optimized"
@@ -129,24 +149,3 @@ class Compiler:
                     table or _NO_CODE,
                 )
         return tables
-
-
-def _dump(c: Compilation, unit: Unit) -> None:
-    import os
-
-    from jvmjit.optimizer.printing import graph_text
-
-    from .machine_code import module_text
-
-    def depth(p: Any) -> int:
-        return depth(p.caller) + 1 if p else 0
-
-    if folder := os.environ.get("JVMJIT_DUMP"):
-        with open(
-            f"{folder}/{c.method.holder.name.replace('/', '.')}.{c.method.declared.name}.{c.entry & 0xFFFF}",
-            "w",
-        ) as file:
-            file.write(
-                "\n".join(f"{'  ' * depth(d.position)}{d.topic} {d.text}" for d in c.decisions)
-            )
-            file.write("\n" + graph_text(c.graph) + "\n;LLVM\n" + module_text([unit]))

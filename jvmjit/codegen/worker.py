@@ -4,6 +4,7 @@ When the program ends, the worker goes on at low priority for a bounded time, so
 finds in the cache all that this one used.
 """
 
+import argparse
 import contextlib
 import fcntl
 import gc
@@ -35,7 +36,7 @@ _MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
 
 
 class Worker:
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, options: argparse.Namespace) -> None:
         self._connection = connection
         self._journal = journal = record("Journal", lib.ARENA_START)
         self._queue = Queue(journal)
@@ -44,7 +45,7 @@ class Worker:
             if journal.cache_folder
             else None
         )
-        self._compiler = Compiler(journal, self._store)
+        self._compiler = Compiler(journal, self._store, frozenset(options.disable), options.dump)
         self._last_answer: Any = None
         self._flushed_at = time.monotonic()
 
@@ -176,11 +177,13 @@ def main() -> None:
     lib.arena_attach(lib.WORKER_ARENA)
     if not lib.open_module_image():
         return
-    worker = Worker(socket.socket(fileno=lib.WORKER_SOCKET))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--disable", action="append", default=[])
+    parser.add_argument("--dump", type=Path)
+    worker = Worker(socket.socket(fileno=lib.WORKER_SOCKET), parser.parse_args())
     with contextlib.suppress(ConnectionError):
         worker.serve()
-    if not os.environ.get("JVMJIT_DUMP"):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     worker.finish()
 
 

@@ -221,6 +221,18 @@ class Method(Member):
         kinds = self.signature.parameter_kinds
         return kinds if self.is_static else REFERENCE + kinds
 
+    def line_numbers(self) -> list[tuple[int, ...]]:
+        """Each line's first bci and its number, by bci."""
+        readers = [
+            Reader(self.owner.pool, attribute)
+            for attribute in (self.code.attributes if self.code else ())
+            if attribute.name == "LineNumberTable"
+        ]
+        return sorted(
+            (reader.u2s(2) for reader in readers for _ in range(reader.u2())),
+            key=lambda line: line[0],
+        )
+
     def __str__(self) -> str:
         return f"{self.owner.name}.{self.name}{self.descriptor}"
 

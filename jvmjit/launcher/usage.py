@@ -43,6 +43,8 @@ Looking inside:
   --stats                     at exit, report tiers, compilation, the cache and collections
   -verbose:class, -verbose:gc, -XX:+PrintCompilation
                               report each class loaded, collection or method compiled
+  --jit-dump=<folder>         write each optimised method's decisions, SSA and LLVM IR there
+  --jit-disable=<name>,...    turn off passes of the optimiser
   --gc-stress[=<n>]           collect garbage at every nth allocation
   -XshowSettings              print the settings, then continue
   --list-modules              list the observable modules and exit

@@ -1,7 +1,10 @@
 """The SSA form as text."""
 
+from collections.abc import Sequence
+
+from .compilation import Decision
 from .facts import Group
-from .ir import Check, Graph, Node, Shape
+from .ir import Check, Graph, Node, Position, Shape
 
 
 def _detail(node: Node) -> str:
@@ -36,3 +39,20 @@ def graph_text(graph: Graph) -> str:
             has_name = node.kind != "V" or node.op in ("state", "guard", "pin")
             lines.append("  " + f"{name(node)} = " * has_name + " ".join(filter(None, parts)))
     return "\n".join(lines) + "\n"
+
+
+def _place(position: Position) -> str:
+    method = position.method.declared
+    lines = [line for bci, line in method.line_numbers() if bci <= position.bci]
+    return f"{method.name}:{lines[-1]}" if lines else f"{method.name}@{position.bci}"
+
+
+def decisions_text(decisions: Sequence[Decision]) -> str:
+    """Indented by how deeply each place is inlined."""
+    lines = []
+    for topic, position, text in decisions:
+        place, depth = _place(position) if position else "", 0
+        while position and (position := position.caller):
+            depth += 1
+        lines.append(f"{'  ' * depth}{place} {topic}: {text}\n")
+    return "".join(lines)

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+PARSER_FEATURES = ("inline", "intrinsics", "constants", "prune")
+
 
 @dataclass(frozen=True)
 class Settings:
-    disabled: frozenset[str] = frozenset()  # passes, and inline, intrinsics, constants or prune
+    disabled: frozenset[str] = frozenset()  # passes, and PARSER_FEATURES
     # In bytes of the bytecode that has run.
     inlining_budget: int = 2400
     small_callee: int = 50

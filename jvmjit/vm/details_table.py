@@ -15,18 +15,6 @@ _RAW_ATTRIBUTES = {
 }
 
 
-def line_numbers(method: Method) -> list[tuple[int, ...]]:
-    """Each line's first bci and its number, by bci."""
-    readers = [
-        Reader(method.owner.pool, attribute)
-        for attribute in (method.code.attributes if method.code else ())
-        if attribute.name == "LineNumberTable"
-    ]
-    return sorted(
-        (reader.u2s(2) for reader in readers for _ in range(reader.u2())), key=lambda line: line[0]
-    )
-
-
 def details_table(classfile: ClassFile) -> bytes:
     table = TableWriter("DetailsTable")
 
@@ -42,7 +30,7 @@ def details_table(classfile: ClassFile) -> bytes:
         return fields
 
     def method_details(method: Method) -> dict[str, Any]:
-        fields = details(method) | {"lines": table.items("LineInfo", line_numbers(method))}
+        fields = details(method) | {"lines": table.items("LineInfo", method.line_numbers())}
         if reader := read_attribute(classfile, method, "Exceptions"):
             fields["exceptions"] = table.items("uint16_t", reader.u2_list())
         if reader := read_attribute(classfile, method, "MethodParameters"):

@@ -53,6 +53,9 @@ void write_perf_map(void);
 
 extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
 enum { CODE_ALIGNMENT = 64 };
+static inline bool is_compiled_code(const void *address) {
+    return (uintptr_t)address - CODE_START < CODE_END - CODE_START;
+}
 static inline Code *code_at(const void *address) {
     return code_index[((uintptr_t)address - 1 - CODE_START) / CODE_ALIGNMENT];
 }

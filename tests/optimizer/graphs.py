@@ -121,7 +121,7 @@ def parse(text: str) -> Graph:
                 block.entry_state = block.nodes[-2]
     for node, words in arguments.items():
         node.args = [names.get(word) or _constant(graph, word) for word in words]
-        if node.op in ("phi", "machine"):
+        if node.op in ("phi", "machine", "choose"):
             node.kind = node.args[0].kind
     graph.order()
     return graph

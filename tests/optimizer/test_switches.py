@@ -1,0 +1,7 @@
+from jvmjit.launcher.command_line import JIT_FEATURES
+from jvmjit.optimizer.pipeline import PASSES
+from jvmjit.optimizer.settings import PARSER_FEATURES
+
+
+def test_the_command_line_can_turn_off_every_feature() -> None:
+    assert set(JIT_FEATURES) == {*PARSER_FEATURES, *(name for name, _ in PASSES if name)}
