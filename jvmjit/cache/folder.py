@@ -1,4 +1,4 @@
-"""The cache folder: a `build-*` folder for each jvmjit build and CPU, and the locks of its writers."""
+"""The cache folder: a `build-*` folder for each jvmjit build and CPU, and its writers' locks."""
 
 import contextlib
 import fcntl

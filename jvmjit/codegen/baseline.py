@@ -206,9 +206,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
         for value in self.stack:
             if value.kind == REFERENCE and value.slot >= 0:
                 live |= 1 << value.slot
-        self.out.emit(
-            f"store i64 {(live << 16 | bci) & (1 << 64) - 1}, ptr {self.out.offset('%frame', _SITE_OFFSET)}"
-        )
+        pointer = self.out.offset("%frame", _SITE_OFFSET)
+        self.out.emit(f"store i64 {(live << 16 | bci) & (1 << 64) - 1}, ptr {pointer}")
 
     def before_throwing(self) -> None:
         landing = self.reach_landing()
@@ -235,9 +234,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
             self._store_site(start)
             code = out.runtime_call("loop_tick", "ptr", ("i32", count))
             self._replacements.append(f"[{code}, %tick{start}]")
-            out.emit(
-                f"br i1 {out.value(f'icmp ne ptr {code}, null')}, label %replace, label %body{start}"
-            )
+            has_code = out.value(f"icmp ne ptr {code}, null")
+            out.emit(f"br i1 {has_code}, label %replace, label %body{start}")
             out.start(f"body{start}")
 
     def constant(self, kind: Kind, value: Number) -> Operand:

@@ -68,8 +68,8 @@ class FunctionBuilder:
         name = self.unit.name
         self.unit.text = (
             f"${name} = comdat any\n"
-            f"define dso_local {result_type(result)} @{name}({typed_list(parameters)}) nounwind noredzone"
-            f' "frame-pointer"="all" {attributes} comdat {{\nentry:\n'
+            f"define dso_local {result_type(result)} @{name}({typed_list(parameters)})"
+            f' nounwind noredzone "frame-pointer"="all" {attributes} comdat {{\nentry:\n'
             + "\n".join(self.lines)
             + "\n}\n"
         )
@@ -201,9 +201,8 @@ class FunctionBuilder:
     ) -> tuple[str, str]:
         """Calls through a Method's entry. Returns the result, as a word, and the exception."""
         entry = self.value(f"load {order and 'atomic '}ptr, ptr {method} {order}, align 8")
-        pair = self.value(
-            f"notail call {result_type(result)} {entry}({typed_list([('ptr nest', method), *words])}){suffix}"
-        )
+        arguments = typed_list([("ptr nest", method), *words])
+        pair = self.value(f"notail call {result_type(result)} {entry}({arguments}){suffix}")
         return self.split(result, pair)
 
     def split(self, result: Kind, pair: str) -> tuple[str, str]:

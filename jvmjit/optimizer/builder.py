@@ -248,7 +248,7 @@ class Builder:
         return path
 
     def split(self, condition: Condition, probability: float) -> tuple[Path, Path]:
-        """Ends the block with a branch. Returns the paths for when it holds and when it does not."""
+        """Ends the block with a branch. Returns the paths for when it holds and when not."""
         node, sense = condition
         self.end("branch", node)
         probability = min(max(probability if sense else 1 - probability, 1e-6), 1 - 1e-6)

@@ -1,4 +1,4 @@
-"""Finds the targets of calls: from the site, the receiver's type, the profile or a constant handle."""
+"""Finds a call's target: from the site, the receiver's type, the profile or a constant handle."""
 
 from __future__ import annotations
 

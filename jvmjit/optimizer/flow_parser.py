@@ -291,7 +291,7 @@ class FlowParser(Emitter[Node]):
         return self.b.refined(result)
 
     def check(self, condition: Condition, thrower: str, *args: Node) -> Node:
-        """Returns the proof that the condition holds. The runtime function throws if it does not."""
+        """Returns the proof that the condition holds. If not, the runtime function throws."""
         b = self.b
         if b.truth(condition) or (
             self.c.speculates and not self.c.has_trapped(b.position, lib.TRAP_EXCEPTION)

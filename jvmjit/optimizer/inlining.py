@@ -1,7 +1,7 @@
 """Decides which calls to inline.
 
 A call's merit is how often it runs for each byte that it would add. Calls are met in program order,
-so if the budget runs out, the graph is built again with a least merit at which it would have lasted.
+so if the budget runs out, the graph is built again, asking for enough merit to make it last.
 """
 
 from __future__ import annotations

@@ -59,7 +59,7 @@ class Parser(FlowParser):
         )
 
     def linked(self) -> int:
-        """What the current instruction's site is linked to, or 0 if it must be linked as it runs."""
+        """What the instruction's site is linked to, or 0 if it must be linked as it runs."""
         value = self.profile.linked(self.bci)
         position = self.position_at(self.bci)
         if not value and self.c.speculates and not self.c.has_trapped(position, lib.TRAP_UNLINKED):

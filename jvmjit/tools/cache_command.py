@@ -30,5 +30,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "action",
         choices=_ACTIONS,
-        help="info: its folder and size. wait: return when no background compilation is left. clear: empty it.",
+        help="info: its folder and size. wait: return when no background compilation is left."
+        " clear: empty it.",
     )

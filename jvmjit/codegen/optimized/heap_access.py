@@ -49,7 +49,8 @@ def thread_field(name: str) -> str:
 
 def store_trap_cause(cause: int) -> str:
     """In assembly, because LLVM would turn plain stores into a value set before each check."""
-    return f'call void asm sideeffect "movl $${cause}, %gs:{offset_of("ThreadState", "trap_cause")}", ""() nounwind'
+    offset = offset_of("ThreadState", "trap_cause")
+    return f'call void asm sideeffect "movl $${cause}, %gs:{offset}", ""() nounwind'
 
 
 class HeapAccess:
@@ -121,9 +122,8 @@ class HeapAccess:
         if known and known.is_final:
             return out.value(f"icmp eq i32 {klass}, {target}")
         if known and known.record.depth < lib.DISPLAY_SIZE:
-            return out.value(
-                f"icmp eq i32 {self.record_field(klass, display + 4 * known.record.depth, 'I')}, {target}"
-            )
+            above = self.record_field(klass, display + 4 * known.record.depth, "I")
+            return out.value(f"icmp eq i32 {above}, {target}")
         if known and known.is_interface:
 
             def ask_filter() -> str:

@@ -169,11 +169,8 @@ class Lowering:
 
     def _lower_compare(self, node: Node) -> str:
         a, b = node.args
-        return self._widened(
-            self.out.value(
-                f"{_PREDICATES[node.info][a.kind in 'FD']} {TYPES[a.kind]} {self._text(a)}, {self._text(b)}"
-            )
-        )
+        test = f"{_PREDICATES[node.info][a.kind in 'FD']} {TYPES[a.kind]}"
+        return self._widened(self.out.value(f"{test} {self._text(a)}, {self._text(b)}"))
 
     def _lower_choose(self, node: Node) -> str:
         values = typed_list([self._typed(arg) for arg in node.args[1:]])
@@ -291,9 +288,8 @@ class Lowering:
             if index.kind == "J"
             else out.value(f"zext nneg i32 {self._text(index)} to i64")
         )
-        return out.value(
-            f"getelementptr inbounds [{BYTES_OF_LETTER[letter]} x i8], ptr {self._object(array, lib.ARRAY_BASE)}, i64 {wide}"
-        )
+        size, first = BYTES_OF_LETTER[letter], self._object(array, lib.ARRAY_BASE)
+        return out.value(f"getelementptr inbounds [{size} x i8], ptr {first}, i64 {wide}")
 
     def _lower_load_element(self, node: Node) -> str:
         return self.out.load(
@@ -316,9 +312,8 @@ class Lowering:
             [self._text(length)],
         )
         pointer = self._element(target, to, letter)
-        out.emit(
-            f"call void @llvm.memmove.p0.p0.i64(ptr {pointer}, ptr {self._element(source, start, letter)}, i64 {size}, i1 false){self._alias(letter)}"
-        )
+        arguments = f"ptr {pointer}, ptr {self._element(source, start, letter)}, i64 {size}"
+        out.emit(f"call void @llvm.memmove.p0.p0.i64({arguments}, i1 false){self._alias(letter)}")
         if letter == REFERENCE:
             out.runtime_call(
                 "mark_cards",
@@ -505,9 +500,8 @@ class Lowering:
             [node.block.successors[each].frequency / shares[each] for each in targets]
         )
         cases = " ".join(f"i32 {case}, {labels[number]}" for case, number in node.info)
-        self.out.emit(
-            f"switch i32 {self._text(node.args[0])}, {labels[0]} [{cases}]{weights if node.info else ''}"
-        )
+        key = self._text(node.args[0])
+        self.out.emit(f"switch i32 {key}, {labels[0]} [{cases}]{weights if node.info else ''}")
 
     def _lower_return(self, node: Node) -> None:
         word = (

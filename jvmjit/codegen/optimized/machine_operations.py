@@ -47,7 +47,6 @@ def machine_operation(
         return out.expand(steps, operands)
     intrinsic, comma, extra = _INTRINSICS[name][kind in "FD"].partition(",")
     suffix = {"F": "f32", "D": "f64"}.get(kind, t)
-    value = out.value(
-        f"call {t} @llvm.{intrinsic}.{suffix}({', '.join(f'{t} {each}' for each in operands)}{comma}{extra})"
-    )
+    listed = ", ".join(f"{t} {each}" for each in operands)
+    value = out.value(f"call {t} @llvm.{intrinsic}.{suffix}({listed}{comma}{extra})")
     return value if result == kind else out.value(f"trunc i64 {value} to i32")

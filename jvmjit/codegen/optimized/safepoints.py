@@ -1,4 +1,4 @@
-"""What optimised code tells the runtime where it can be stopped: its position, and at a trap its state.
+"""What optimised code tells the runtime where it stops: its position, and at a trap its state.
 
 The collector scans optimised frames conservatively. But LLVM may keep only an address outside an
 array, such as `a - 8 * n`, so each safepoint names the arrays that are still to be indexed.

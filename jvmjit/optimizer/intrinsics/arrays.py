@@ -126,7 +126,7 @@ def _mismatch(
     length: Node,
     shift: Node,
 ) -> Node:
-    """The index of the first difference, or the complement of how many are left to compare: none."""
+    """The index of the first difference, or else -1: no elements are left to compare."""
     b, size = p.b, p.compute("lshl", p.compute("i2l", length), shift)
     offset = read_long(p, "find_mismatch", Place(a, a_offset), Place(c, c_offset), size)
     index = p.compute("l2i", p.compute("lshr", offset, shift))

@@ -1,5 +1,5 @@
-"""An intrinsic takes the parser, the method and the arguments, and returns the result. To have the method called
-after all, it raises Declined before any side effect."""
+"""An intrinsic takes the parser, the method and the arguments, and returns the result.
+To have the method called after all, it raises Declined before any side effect."""
 
 from __future__ import annotations
 

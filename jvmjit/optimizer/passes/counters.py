@@ -1,6 +1,7 @@
 """Turns `i != limit` into `i < limit`, so that the loops of iterators count as counted loops.
 
-With a step of one the two agree if the counter starts at or below the limit, which a predicate checks.
+With a step of one the two agree if the counter starts at or below the limit. A predicate checks
+that.
 """
 
 from jvmjit._runtime import lib

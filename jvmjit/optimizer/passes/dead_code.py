@@ -1,5 +1,8 @@
-"""Removes the nodes whose values nothing needs. An allocation is among them: all that a program could
-notice of it is an OutOfMemoryError, which no program can count on."""
+"""Removes the nodes whose values nothing needs.
+
+An allocation is among them: all that a program could notice of it is an OutOfMemoryError, which no
+program can count on.
+"""
 
 from ..compilation import Compilation
 from ..ir import Effect, Node

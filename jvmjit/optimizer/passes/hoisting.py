@@ -1,4 +1,4 @@
-"""Moves what does not change out of loops: pure nodes, guards, and loads of what the loop leaves alone.
+"""Moves out of a loop its invariant pure nodes and guards, and loads of what it leaves alone.
 
 A load may only go where its arguments are, which include the proofs that it cannot fault. It stays
 if the loop has a call, a monitor or a volatile access, through which a write could come.
