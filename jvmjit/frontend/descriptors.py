@@ -10,6 +10,16 @@ INT, LONG, FLOAT, DOUBLE, REFERENCE, VOID = "IJFDLV"
 
 KIND_OF_LETTER: dict[str, Kind] = dict(zip("ZBCSIJFDL[V", "IIIIIJFDLLV", strict=True))
 BYTES_OF_LETTER = dict(zip("ZBCSIJFDL[", (1, 1, 2, 2, 4, 8, 4, 8, 4, 4), strict=True))
+PRIMITIVE_NAMES = {
+    "Z": "boolean",
+    "B": "byte",
+    "C": "char",
+    "S": "short",
+    "I": "int",
+    "J": "long",
+    "F": "float",
+    "D": "double",
+}
 
 _FIELD_TYPE = re.compile(r"\[*(?:[ZBCSIJFDV]|L[^;]+;)")
 

@@ -8,24 +8,14 @@ import struct
 from typing import NamedTuple
 
 from .classfile import Code, ConstantPool, MemberRef, Method
-from .descriptors import KIND_OF_LETTER, VOID, signature, width
+from .descriptors import KIND_OF_LETTER, PRIMITIVE_NAMES, VOID, signature, width
 from .opcodes import NO_FALL_THROUGH, SHUFFLES, Instruction, decode, jump_targets
 
 _MAX_DEPTH = 5  # how many steps of an expression such as a.b.c[0] are spelled out
 _TRACKED_LOCALS = 64  # HotSpot takes every later local to have been written
 
-_PRIMITIVE_NAMES = {
-    "Z": "boolean",
-    "B": "byte",
-    "C": "char",
-    "S": "short",
-    "I": "int",
-    "J": "long",
-    "F": "float",
-    "D": "double",
-}
 _ELEMENT_NAMES = {
-    **{prefix: _PRIMITIVE_NAMES[letter] for prefix, letter in zip("csilfd", "CSIJFD", strict=True)},
+    **{prefix: PRIMITIVE_NAMES[letter] for prefix, letter in zip("csilfd", "CSIJFD", strict=True)},
     "b": "byte/boolean",
     "a": "object",
 }
@@ -89,7 +79,7 @@ def _class_text(name: str) -> str:
 def _parameter_text(descriptor: str) -> str:
     element = descriptor.lstrip("[")
     # Among parameters HotSpot goes by prefix, so that StringBuilder is shortened too.
-    name = _PRIMITIVE_NAMES.get(element) or element[1:-1].replace("/", ".")
+    name = PRIMITIVE_NAMES.get(element) or element[1:-1].replace("/", ".")
     return _SHORTENED_PACKAGE.sub("", name) + "[]" * (len(descriptor) - len(element))
 
 

@@ -69,7 +69,7 @@ Class *class_by_key(Key key, uint32_t definition) {
     pthread_mutex_lock(&metadata_lock);
     Class *type = map_get(&definitions, &wanted, DEFINITION_KEY_SIZE);
     pthread_mutex_unlock(&metadata_lock);
-    return type;
+    return type && type->mirror ? type : NULL;
 }
 
 static void inherit_display(Class *type) {

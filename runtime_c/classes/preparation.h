@@ -11,4 +11,5 @@ bool prepare_class(Class *type, Class *const *parents);
 /* Adds a class to the journal. Needs the metadata lock. */
 void publish_class(Class *type);
 
+/* Null if there is none, or it has been unloaded. */
 Class *class_by_key(Key key, uint32_t definition);

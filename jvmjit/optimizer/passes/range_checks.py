@@ -2,7 +2,7 @@
 
 An index must be `scale * counter + offset` with invariant ints. Java computes that modulo 2^32; the
 predicates compute it in 64 bits, where it cannot overflow. If it is in range at both ends, it is
-so in between, and there the two agree. The loop then uses the 64-bit index, which LLVM can vectorise.
+so in between, where the two agree. The loop then uses the 64-bit index, which LLVM can vectorise.
 """
 
 from typing import NamedTuple

@@ -4,20 +4,11 @@ Which class extends which is unknown here, so every change of reference type is 
 """
 
 from jvmjit.frontend.classwriter import CodeWriter
+from jvmjit.frontend.descriptors import PRIMITIVE_NAMES
 
 from .site import OBJECT, class_name_of, is_reference, require
 
-_PRIMITIVE_NAMES = {
-    "Z": "boolean",
-    "B": "byte",
-    "C": "char",
-    "S": "short",
-    "I": "int",
-    "J": "long",
-    "F": "float",
-    "D": "double",
-}
-_BOXES = {letter: f"Ljava/lang/{name.title()};" for letter, name in _PRIMITIVE_NAMES.items()}
+_BOXES = {letter: f"Ljava/lang/{name.title()};" for letter, name in PRIMITIVE_NAMES.items()}
 _BOXES |= {"C": "Ljava/lang/Character;", "I": "Ljava/lang/Integer;"}
 _UNBOXED = {box: letter for letter, box in _BOXES.items()}
 _NUMBER = "Ljava/lang/Number;"
@@ -73,6 +64,6 @@ def _unbox(code: CodeWriter, source: str, target: str) -> None:
         # An erased result: any Number will do for a numeric type.
         primitive, source = target, _BOXES[target] if target in "ZC" else _NUMBER
         _cast(code, source)
-    getter = _PRIMITIVE_NAMES[primitive] + "Value"
+    getter = PRIMITIVE_NAMES[primitive] + "Value"
     code.with_member("invokevirtual", class_name_of(source), getter, "()" + primitive)
     _widen(code, primitive, target)
