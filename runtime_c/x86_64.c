@@ -58,12 +58,13 @@ _Static_assert(offsetof(CpuCall, stack) == 112 && offsetof(CpuCall, float_result
                "cpu_call");
 
 Value cpu_call_c(void *function, const char *letters, const Value *arguments, char result) {
-    size_t count = strlen(letters), integers = 0, floats = 0;
-    uint64_t stack[count + 1];
+    enum { MOST_ARGUMENTS = 255 + 2 };
+    size_t integers = 0, floats = 0;
+    uint64_t stack[MOST_ARGUMENTS];
     CpuCall call;
     call.stack = stack;
     call.stack_count = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; letters[i]; i++) {
         bool is_float = letters[i] == 'F' || letters[i] == 'D';
         if (is_float && floats < COUNT_OF(call.floats))
             call.floats[floats++] = arguments[i].bits;
