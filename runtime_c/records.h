@@ -245,8 +245,9 @@ typedef struct {
     ConstantRoot *roots;
 } Constants;
 
-/* What the worker sends: this, then `size` bytes of CodeTable, or none if it could not compile. A
- * request of 0 asks for a fresh copy of the constants. */
+/* What the worker sends: this, then `size` bytes of CodeTable, or none if it could not compile. It
+ * may answer a request again with better code. A request of 0 asks for a fresh copy of the
+ * constants. */
 typedef struct {
     uint32_t request; /* the address of a Code */
     uint32_t size;

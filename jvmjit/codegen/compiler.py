@@ -20,7 +20,7 @@ from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.facts import Facts
 from jvmjit.optimizer.pipeline import optimize
 from jvmjit.optimizer.printing import decisions_text, graph_text
-from jvmjit.optimizer.settings import USUAL
+from jvmjit.optimizer.settings import USUAL, Settings
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.tables import TableWriter
 from jvmjit.records.views import MethodView, method_view
@@ -62,9 +62,17 @@ class Compiler:
         self.history = History(journal, store) if store else None
         self.settings = USUAL
         # By method and entry, with the budget that it had.
-        self.abridged: dict[tuple[int, int], tuple[Request, int]] = {}
+        self._abridged: dict[tuple[int, int], tuple[Request, int]] = {}
         self._absorbed: defaultdict[MethodView, float] = defaultdict(float)
         self.resumed: dict[MethodView, None] = {}  # the methods that traps can go on in
+
+    def abridged_below(self, settings: Settings) -> list[Request]:
+        """What these settings would inline more in."""
+        return [
+            request
+            for request, budget in self._abridged.values()
+            if budget < settings.inlining_budget
+        ]
 
     def is_absorbed(self, request: Request) -> bool:
         """Whether the calls that made it hot have been inlined since."""
@@ -75,6 +83,7 @@ class Compiler:
 
     def _optimized_unit(self, request: Request, name: str, constants: Constants) -> Unit:
         method = method_view(address_of(request.record))
+        self._abridged.pop((method.address, request.entry), None)
         speculates = (
             not self._journal.is_synchronous and method.record.recompilations < _MAX_RECOMPILATIONS
         )
@@ -97,9 +106,8 @@ class Compiler:
             if node.op == "state"
             for frame in node.info
         }
-        self.abridged.pop((method.address, request.entry), None)
         if c.is_abridged:
-            self.abridged[method.address, request.entry] = request, self.settings.inlining_budget
+            self._abridged[method.address, request.entry] = request, self.settings.inlining_budget
         for callee, calls in c.inlined_calls.items():
             self._absorbed[callee] += (
                 calls * max(_calls_in_this_run(method.record), 1) * (callee is not method)

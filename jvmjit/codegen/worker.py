@@ -21,13 +21,13 @@ from jvmjit._runtime import ffi, lib
 from jvmjit.cache.folder import locked
 from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
-from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL
+from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL, Settings
 from jvmjit.records.memory import address_of, record
 
 from .compiler import Compiler
 from .scheduling import Queue, Request, batches
 
-_IDLE_SECONDS = 0.02
+_IDLE_SECONDS, _LONGEST_IDLE_SECONDS = 0.02, 0.3
 _FEW_HOT_METHODS = 200
 _FEW_REQUESTS = 4
 _FLUSH_SECONDS = 10
@@ -79,22 +79,30 @@ class Worker:
         self._store.flush()
         self._flushed_at = time.monotonic()
 
+    def _deliver(self, batch: list[Request], settings: Settings) -> None:
+        self._compiler.settings = settings
+        tables = self._compiler.compile(batch, self._fresh_constants)
+        for request, table in zip(batch, tables, strict=True):
+            self._send(address_of(request.code), table)
+
     def serve(self) -> None:
-        """Until the VM hangs up."""
+        """Until the VM hangs up. Spare time goes to what was compiled in haste."""
+        patience = 0.0
         while True:
-            batch = self._queue.next_batch()
-            self._await_bell(0 if batch else _IDLE_SECONDS)
+            self._await_bell(patience)
             self._flush()
-            if not batch:
-                continue
-            for request in batch:
-                request.code.state = lib.CODE_COMPILING
-            is_busy = self._store and len(self._queue.waiting[lib.TIER_OPTIMIZED]) > _FEW_REQUESTS
-            self._compiler.settings = HASTY if is_busy else USUAL
-            tables = self._compiler.compile(batch, self._fresh_constants)
-            self._queue.remove(batch)
-            for request, table in zip(batch, tables, strict=True):
-                self._send(address_of(request.code), table)
+            patience = min(2 * patience + _IDLE_SECONDS, _LONGEST_IDLE_SECONDS)
+            if batch := self._queue.next_batch():
+                for request in batch:
+                    request.code.state = lib.CODE_COMPILING
+                is_busy = len(self._queue.waiting[lib.TIER_OPTIMIZED]) > _FEW_REQUESTS
+                self._deliver(batch, HASTY if is_busy else USUAL)
+                self._queue.remove(batch)
+                patience = 0
+            elif patience == _LONGEST_IDLE_SECONDS and (
+                hasty := self._compiler.abridged_below(USUAL)
+            ):
+                self._deliver(hasty[:1], USUAL)
 
     def _missing_baseline(self, wanted: Iterable[tuple[Any, int]]) -> Iterator[Request]:
         assert self._store
@@ -117,11 +125,7 @@ class Worker:
         settings = self._compiler.settings = (
             LAVISH if queue.hot_count <= _FEW_HOT_METHODS else USUAL
         )
-        abridged = [
-            request
-            for request, budget in self._compiler.abridged.values()
-            if budget < settings.inlining_budget
-        ]
+        abridged = self._compiler.abridged_below(settings)
         wanted = {
             (address_of(each.record), each.entry): each
             for each in abridged + queue.waiting[lib.TIER_OPTIMIZED]

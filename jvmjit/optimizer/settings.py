@@ -20,7 +20,7 @@ class Settings:
         return feature not in self.disabled
 
 
-# What one of these abridges is compiled again with the next, once the program has ended.
+# What one of these abridges is compiled again with a later one, when there is time.
 # While it waits for many methods:
 HASTY = Settings(inlining_budget=700)
 USUAL = Settings()

@@ -93,6 +93,8 @@ static bool serve_message(void) {
     if (!code) {
         copy_constants(false);
         ring();
+    } else if (code->state != CODE_COMPILING) {
+        if (table && !supersede_code(code, table)) free(table);
     } else {
         bool is_installed = table && install_code(code, table);
         /* Code whose facts changed under the compiler may be asked for again. */

@@ -14,6 +14,9 @@ Value resume_method(Method *method, uint32_t entry, Value *slots);
 /* Asks for code, unless that has been done. With `again`, also if it is installed. */
 Code *request_code(Method *method, Tier tier, uint32_t entry, bool again);
 
+/* Installs a table in place of code. False if something else has taken its place already. */
+bool supersede_code(Code *code, const CodeTable *table);
+
 /* Installs a copy of code again if more of its facts have come true. */
 bool refresh_code(Code *code);
 

@@ -74,9 +74,8 @@ Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
 }
 
 /* A table without code records that the method cannot be compiled. */
-static void install_cached(Code *code, const CodeTable *table) {
+static void install_table(Code *code, const CodeTable *table) {
     bool is_installed = table->machine_code.count && install_code(code, table);
-    statistics.cached_code += is_installed;
     STORE_RELEASE(code->state, is_installed                ? CODE_INSTALLED
                                : table->machine_code.count ? CODE_CACHED
                                                            : CODE_FAILED);
@@ -86,20 +85,26 @@ static void try_cache(Method *method, Tier tier, uint32_t entry) {
     Code *code = newest(method, tier, entry);
     if (code) {
         if (COMPARE_AND_SET(code->state, CODE_CACHED, CODE_INSTALLING))
-            install_cached(code, code->table);
+            install_table(code, code->table);
         return;
     }
     CodeTable *table =
         is_enabled(tier) ? cache_load(code_key(method, tier, entry), malloc, free) : NULL;
+    statistics.cached_code += table != NULL;
     if (table && (code = add_code(method, tier, entry, NULL, CODE_INSTALLING)))
-        install_cached(code, table);
+        install_table(code, table);
     if (!code || (tier == TIER_BASELINE && code->state != CODE_CACHED)) free(table);
+}
+
+bool supersede_code(Code *code, const CodeTable *table) {
+    Code *successor = add_code(code->method, code->tier, code->entry, code, CODE_INSTALLING);
+    if (successor) install_table(successor, table);
+    return successor;
 }
 
 bool refresh_code(Code *code) {
     if (count_unready(code) >= code->unready_count) return false;
-    Code *copy = add_code(code->method, code->tier, code->entry, code, CODE_INSTALLING);
-    if (copy) install_cached(copy, code->table);
+    supersede_code(code, code->table);
     return true;
 }
 
