@@ -67,6 +67,9 @@ void *malloc(size_t size);
 /* Maps the arena of a running VM, for the compile worker. */
 void arena_attach(int file);
 
+/* For the tools, which boot no VM: libjimage asks for libzip if the image is compressed. */
+void set_java_home(const char *folder);
+
 /* Opens the journal's module image. False if it has changed since. */
 uint32_t open_module_image(void);
 void read_class_file(const Class *type, char *buffer);

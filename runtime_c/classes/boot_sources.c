@@ -24,6 +24,8 @@ static Key identify_image(const char *path) {
     return key_of_bytes(start, size, (Key){status.st_size, status.st_mtime});
 }
 
+void set_java_home(const char *folder) { options.java_home = format_text("%s", folder); }
+
 uint32_t open_module_image(void) {
     options.java_home = journal->java_home;
     void *library = open_jdk_library("jimage");
