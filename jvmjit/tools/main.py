@@ -1,11 +1,27 @@
 """The entry point of `jvmjit-tool`."""
 
 import argparse
+import io
+import os
+import signal
 import sys
 
-from . import cache_command
+from . import cache_command, disasm_command, verify_command
+from .messages import ToolError, complain
 
-_COMMANDS = {"cache": (cache_command, "show, wait for or empty the code cache")}
+_COMMANDS = {
+    "disasm": (disasm_command, "show what is in a class file"),
+    "verify": (verify_command, "check classes without running them"),
+    "cache": (cache_command, "show, wait for or empty the code cache"),
+}
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try again at exit, and print that failure too."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def main() -> None:
@@ -14,9 +30,21 @@ def main() -> None:
     for name, (module, summary) in _COMMANDS.items():
         module.configure(commands.add_parser(name, help=summary, description=summary))
     arguments = parser.parse_args()
+    if sys.stdout is None:
+        sys.exit("jvmjit-tool: the standard output is closed")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        sys.exit(_COMMANDS[arguments.command][0].run(arguments))
-    except OSError as error:
-        sys.exit(f"jvmjit-tool: {error}")
+        status = _COMMANDS[arguments.command][0].run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _drop_unwritten_output()
+        complain("the output was closed before all of it was written")
+        status = 128 + signal.SIGPIPE
+    except (OSError, ToolError) as error:
+        _drop_unwritten_output()
+        complain(str(error))
+        status = 1
     except KeyboardInterrupt:
-        sys.exit(130)
+        status = 128 + signal.SIGINT
+    sys.exit(status)

@@ -1,0 +1,44 @@
+"""Runs `jvmjit-tool` as a user does, and makes inputs for it."""
+
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from jvmjit.frontend.classfile import Access
+from jvmjit.frontend.classwriter import ClassWriter
+
+COMMAND = [sys.executable, "-c", "from jvmjit.tools.main import main; main()"]
+ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), "PYTHONUTF8": "1"}
+ENVIRONMENT.pop("CLASSPATH", None)
+
+
+def tool(*arguments: str | Path, status: int = 0) -> subprocess.CompletedProcess[str]:
+    result = subprocess.run(
+        [*COMMAND, *arguments], capture_output=True, encoding="utf-8", env=ENVIRONMENT
+    )
+    assert "Traceback" not in result.stderr, result.stderr
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
+def write_jar(path: Path, files: dict[str, bytes], manifest: str = "") -> Path:
+    with zipfile.ZipFile(path, "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", f"Manifest-Version: 1.0\r\n{manifest}\r\n")
+        for name, data in files.items():
+            jar.writestr(name, data)
+    return path
+
+
+def empty_class(name: str, parent: str = "java/lang/Object") -> bytes:
+    return ClassWriter(name, parent).to_bytes()
+
+
+def converter(name: str, source: str, target: str, parent: str = "java/lang/Object") -> bytes:
+    """A class with a method that returns its `source` as a `target`, without a cast."""
+    writer = ClassWriter(name, parent)
+    writer.add_method(Access.STATIC, "convert", f"({source}){target}").load(source, 0).return_(
+        target
+    )
+    return writer.to_bytes()
