@@ -12,7 +12,7 @@
 #include "jit/jit.h"
 
 static CacheIndex *mapped_index;
-static size_t index_size;
+static size_t index_size; /* the file can change under the mapping, so its capacity is not used */
 static int data_file = -1;
 
 /* It holds code, so only this user or root may be able to change it. */
@@ -31,6 +31,12 @@ static int open_trusted(int folder, const char *name, struct stat *status) {
 static bool is_whole(const CacheIndex *index, size_t size) {
     return index != MAP_FAILED && index->capacity && !(index->capacity & (index->capacity - 1)) &&
            size == sizeof *index + (size_t)index->capacity * sizeof(CacheSlot);
+}
+
+bool cache_absorb_fault(const void *address) {
+    return mapped_index && (uintptr_t)address - (uintptr_t)mapped_index < index_size &&
+           mmap(mapped_index, index_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                0) != MAP_FAILED;
 }
 
 void cache_open(const char *path) {
@@ -54,10 +60,11 @@ void cache_open(const char *path) {
     close(folder);
 }
 
-CacheSlot *cache_slot(CacheIndex *index, uint64_t tag) {
+CacheSlot *cache_slot(CacheIndex *index, size_t size, uint64_t tag) {
+    size_t capacity = (size - sizeof *index) / sizeof(CacheSlot);
     CacheSlot *slots = (CacheSlot *)(index + 1);
-    for (uint32_t i = 0; i < index->capacity; i++) {
-        CacheSlot *slot = &slots[(tag + i) & (index->capacity - 1)];
+    for (uint32_t i = 0; i < capacity; i++) {
+        CacheSlot *slot = &slots[(tag + i) & (capacity - 1)];
         if (slot->tag == tag || !slot->tag) return slot;
     }
     return NULL;
@@ -69,15 +76,17 @@ uint64_t cache_checksum(Key key, const void *bytes, size_t size) {
 
 uint32_t cache_size_of(Key key) {
     enum { LARGEST_ENTRY = 64 << 20 };
-    const CacheSlot *slot = data_file >= 0 ? cache_slot(mapped_index, key.low) : NULL;
+    const CacheSlot *slot = data_file >= 0 ? cache_slot(mapped_index, index_size, key.low) : NULL;
     return slot && slot->tag && slot->size < LARGEST_ENTRY ? slot->size : 0;
 }
 
 uint32_t cache_read(Key key, void *buffer, uint32_t size) {
     uint64_t checksum;
     struct iovec parts[] = {{&checksum, sizeof checksum}, {buffer, size}};
-    off_t offset = (off_t)cache_slot(mapped_index, key.low)->position * 8;
-    return preadv(data_file, parts, 2, offset) == (ssize_t)(sizeof checksum + size) &&
+    const CacheSlot *slot = cache_slot(mapped_index, index_size, key.low);
+    return slot &&
+           preadv(data_file, parts, 2, (off_t)slot->position * 8) ==
+               (ssize_t)(sizeof checksum + size) &&
            checksum == cache_checksum(key, buffer, size);
 }
 

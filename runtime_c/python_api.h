@@ -79,7 +79,8 @@ void cache_open(const char *folder);
 uint32_t cache_size_of(Key key);                           /* 0 if there is no such entry */
 uint32_t cache_read(Key key, void *buffer, uint32_t size); /* false if it is damaged */
 uint64_t cache_checksum(Key key, const void *bytes, size_t size);
-CacheSlot *cache_slot(CacheIndex *index, uint64_t tag); /* the tag's, or an empty one, or null */
+/* The tag's slot in an index of `size` bytes, or an empty one, or null. */
+CacheSlot *cache_slot(CacheIndex *index, size_t size, uint64_t tag);
 Key code_key(const Method *method, uint32_t tier, uint32_t entry);
 Key key_of_bytes(const void *bytes, size_t length, Key seed);
 

@@ -9,6 +9,7 @@
 
 #include "calls.h"
 #include "classes.h"
+#include "jit/jit.h"
 #include "management/snapshot.h"
 
 enum { REPORTED_FRAMES = 64, REPORT_SECONDS = 5 };
@@ -41,6 +42,7 @@ static bool report_frame(Method *method, uint32_t bci, void *remaining) {
 }
 
 static void report_fault(int number, siginfo_t *info, void *context) {
+    if (number == SIGBUS && cache_absorb_fault(info->si_addr)) return;
     /* The report may itself fault, or wait for a lock that this thread holds. */
     static __thread bool is_reporting __attribute__((tls_model("initial-exec")));
     if (is_reporting) abort();

@@ -41,7 +41,7 @@ class _Index:
         )
 
     def put(self, tag: int, position: int, size: int) -> None:
-        if slot := lib.cache_slot(self.header, tag):
+        if slot := lib.cache_slot(self.header, len(self.data), tag):
             self.header.count += not slot.tag
             slot[0] = tag, position, size
 

@@ -41,6 +41,9 @@ void cache_start(void);
 /* An entry in memory from `allocate`, or null. `release` may be null. */
 void *cache_load(Key key, void *(*allocate)(size_t), void (*release)(void *));
 
+/* Whether a SIGBUS came from an index that was truncated while in use. It then reads as empty. */
+bool cache_absorb_fault(const void *address);
+
 /* --- install.c --- */
 
 void code_space_create(void);
