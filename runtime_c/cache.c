@@ -28,6 +28,12 @@ static int open_trusted(int folder, const char *name, struct stat *status) {
     return -1;
 }
 
+static bool is_trusted_folder(const char *path) {
+    struct stat status;
+    int folder = open_trusted(AT_FDCWD, path, &status);
+    return folder >= 0 && !close(folder);
+}
+
 static bool is_whole(const CacheIndex *index, size_t size) {
     return index != MAP_FAILED && index->capacity && !(index->capacity & (index->capacity - 1)) &&
            size == sizeof *index + (size_t)index->capacity * sizeof(CacheSlot);
@@ -39,25 +45,26 @@ bool cache_absorb_fault(const void *address) {
                 0) != MAP_FAILED;
 }
 
-void cache_open(const char *path) {
+uint32_t cache_open(const char *path) {
     if (mapped_index) munmap(mapped_index, index_size);
     if (data_file >= 0) close(data_file);
     mapped_index = NULL;
     data_file = -1;
     struct stat status;
     int folder = open_trusted(AT_FDCWD, path, &status);
-    if (folder < 0) return;
+    if (folder < 0) return false;
     int file = open_trusted(folder, "index", &status);
     if (file >= 0 && (index_size = status.st_size) >= sizeof(CacheIndex)) {
         CacheIndex *index = mmap(NULL, index_size, PROT_READ, MAP_PRIVATE, file, 0);
         if (is_whole(index, index_size)) {
             SCOPED_TEXT name = format_text("data-%016lx", index->generation);
             data_file = open_trusted(folder, name, &status);
-            mapped_index = index;
         }
+        if (index != MAP_FAILED) mapped_index = index;
     }
     if (file >= 0) close(file);
     close(folder);
+    return data_file >= 0;
 }
 
 CacheSlot *cache_slot(CacheIndex *index, size_t size, uint64_t tag) {
@@ -150,14 +157,13 @@ static void make_folders(const char *path) {
 void cache_start(void) {
     if (!options.cache_folder) return;
     if (access(options.cache_folder, F_OK)) make_folders(options.cache_folder);
-    struct stat status;
-    int folder = open_trusted(AT_FDCWD, options.cache_folder, &status);
-    if (folder < 0) return;
-    close(folder);
+    if (!is_trusted_folder(options.cache_folder)) return;
     identify_build();
     journal->program_key = identify_program();
     SCOPED_TEXT path =
         format_text("%s/build-%016lx", options.cache_folder, cpu_key((Key){source_sums[0], 0}).low);
     cache_open(path);
-    if (!access(options.cache_folder, W_OK)) journal->cache_folder = arena_text(path, strlen(path));
+    bool is_writable = access(path, F_OK) || (is_trusted_folder(path) && !access(path, W_OK));
+    if (is_writable && !access(options.cache_folder, W_OK))
+        journal->cache_folder = arena_text(path, strlen(path));
 }

@@ -75,8 +75,8 @@ uint32_t open_module_image(void);
 void read_class_file(const Class *type, char *buffer);
 
 /* Opens the cache's current files, in place of any earlier ones. */
-void cache_open(const char *folder);
-uint32_t cache_size_of(Key key);                           /* 0 if there is no such entry */
+uint32_t cache_open(const char *folder); /* false if it is missing, damaged or not to be trusted */
+uint32_t cache_size_of(Key key);         /* 0 if there is no such entry */
 uint32_t cache_read(Key key, void *buffer, uint32_t size); /* false if it is damaged */
 uint64_t cache_checksum(Key key, const void *bytes, size_t size);
 /* The tag's slot in an index of `size` bytes, or an empty one, or null. */

@@ -34,12 +34,6 @@ class _Index:
         index.header.generation, index.header.capacity = generation, capacity
         return index
 
-    def is_whole(self) -> bool:
-        return bool(
-            len(self.data) > _HEADER_SIZE
-            and len(self.data) == _HEADER_SIZE + self.header.capacity * _SLOT_SIZE
-        )
-
     def put(self, tag: int, position: int, size: int) -> None:
         if slot := lib.cache_slot(self.header, len(self.data), tag):
             self.header.count += not slot.tag
@@ -65,8 +59,8 @@ class Store:
         self._pending: dict[Key, bytes] = {}
         self.reopen()
 
-    def reopen(self) -> None:
-        lib.cache_open(os.fsencode(self.folder))
+    def reopen(self) -> bool:
+        return bool(lib.cache_open(os.fsencode(self.folder)))
 
     def get(self, key: Key) -> bytes | None:
         if key in self._pending:
@@ -85,10 +79,10 @@ class Store:
         return self.folder / f"data-{index.header.generation:016x}"
 
     def _current_index(self) -> _Index:
-        """A cache that is damaged or too large starts afresh, and fills with what is still used."""
-        with contextlib.suppress(FileNotFoundError):
+        """A cache that is unusable or too large starts afresh, and fills with what is used."""
+        if self.reopen():
             index = _Index(bytearray((self.folder / "index").read_bytes()))
-            if index.is_whole() and self._data_path(index).stat().st_size < SIZE_LIMIT * 3 // 4:
+            if self._data_path(index).stat().st_size < SIZE_LIMIT * 3 // 4:
                 return index
         for old in self.folder.glob("data-*"):
             old.unlink()
@@ -101,6 +95,7 @@ class Store:
                 file.write(bytes(-file.tell() % 8))
                 index.put(key[0], file.tell() // 8, len(data))
                 file.write(lib.cache_checksum(key, data, len(data)).to_bytes(8, "little") + data)
+        (self.folder / "index.new").unlink(missing_ok=True)  # it would keep its mode
         with open_private(self.folder / "index.new", "w") as file:
             file.write(index.data)
         (self.folder / "index.new").replace(self.folder / "index")
