@@ -22,14 +22,23 @@ def locked(path: Path, flags: int = 0) -> Iterator[None]:
         yield
 
 
+def _status(path: Path) -> os.stat_result:
+    """Zeros for what another process has just removed."""
+    try:
+        return path.stat()
+    except OSError:
+        return os.stat_result((0,) * 10)
+
+
 def size_of(folder: Path) -> int:
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return sum(_status(path).st_size for path in files)
 
 
 def parts(root: Path) -> list[Path]:
     """The folders that are the cache's own, the most recently written first."""
     found = [*root.glob("build-*"), *root.glob("sources")]
-    return sorted(found, key=lambda folder: folder.stat().st_mtime, reverse=True)
+    return sorted(found, key=lambda folder: _status(folder).st_mtime, reverse=True)
 
 
 def trim(root: Path) -> None:
@@ -47,5 +56,9 @@ def wait_for_workers(root: Path) -> None:
 
 
 def clear(root: Path) -> None:
+    """Workers would fill it again. They stop when they see that their lock has no name."""
+    with contextlib.suppress(FileNotFoundError), open(root / "work.lock", "r+b") as lock:
+        (root / "work.lock").unlink()
+        fcntl.flock(lock, fcntl.LOCK_EX)
     for folder in parts(root):
         shutil.rmtree(folder)

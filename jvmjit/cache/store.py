@@ -4,7 +4,6 @@ Entries are appended, and only then does a new index take the old one's place. S
 killed leaves at most some unused bytes, and a reader never needs a lock.
 """
 
-import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -100,13 +99,18 @@ class Store:
             file.write(index.data)
         (self.folder / "index.new").replace(self.folder / "index")
 
-    def flush(self) -> None:
-        """On a full disk the entries are simply not kept."""
-        if self._pending:
-            with contextlib.suppress(OSError):
-                self.folder.mkdir(0o700, exist_ok=True)
-                with locked(self.folder / "write.lock"):
-                    self._write()
-                trim(self.folder.parent)
+    def flush(self) -> bool:
+        """False if the entries could not be kept, as on a full disk."""
+        if not self._pending:
+            return True
+        try:
+            self.folder.mkdir(0o700, exist_ok=True)
+            with locked(self.folder / "write.lock"):
+                self._write()
+        except OSError:
+            return False
+        finally:
             self._pending.clear()
             self.reopen()
+        trim(self.folder.parent)
+        return True

@@ -68,16 +68,19 @@ class Worker:
             self._await_bell(_IDLE_SECONDS)
         return Constants(self._journal.constants)
 
-    def _flush(self, is_due: bool = False) -> None:
-        if not self._store or not (is_due or time.monotonic() > self._flushed_at + _FLUSH_SECONDS):
-            return
+    def _flush(self, is_due: bool = False) -> bool:
+        """False if nothing can be kept."""
+        if not self._store or _was_cleared():
+            return False
+        if not is_due and time.monotonic() < self._flushed_at + _FLUSH_SECONDS:
+            return True
         while entry := self._last_answer.next if self._last_answer else self._journal.answers:
             self._store.put(key_of(entry.key), bytes(ffi.buffer(entry.answer, entry.answer.size)))
             self._last_answer = entry
         if is_due and self._compiler.history:
             self._compiler.history.save_constants()
-        self._store.flush()
         self._flushed_at = time.monotonic()
+        return self._store.flush()
 
     def _deliver(self, batch: list[Request], settings: Settings) -> None:
         self._compiler.settings = settings
@@ -146,18 +149,23 @@ class Worker:
         with contextlib.suppress(OSError):
             fcntl.flock(lib.WORKER_LOCK, fcntl.LOCK_SH)
         _lower_priority()
-        self._flush(is_due=True)
+        if not self._flush(is_due=True):
+            return
         root = self._store.folder.parent
         with contextlib.suppress(OSError), _place_in_line(root), locked(root / "compile.lock"):
             self._store.reopen()
             constants = Constants(self._journal.last_constants)
             deadline = time.monotonic() + _SECONDS_AFTER_EXIT
             for batch in self._remaining_batches():
-                self._compiler.compile(batch, lambda: constants)
-                self._flush()
-                if time.monotonic() > deadline or not root.exists():
+                if not self._flush() or time.monotonic() > deadline:
                     break
+                self._compiler.compile(batch, lambda: constants)
             self._flush(is_due=True)
+
+
+def _was_cleared() -> bool:
+    """Clearing the cache, or removing its folder, takes the lock's name away."""
+    return os.fstat(lib.WORKER_LOCK).st_nlink == 0
 
 
 def _lower_priority() -> None:

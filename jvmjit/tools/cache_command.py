@@ -31,5 +31,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "action",
         choices=_ACTIONS,
         help="info: its folder and size. wait: return when no background compilation is left."
-        " clear: empty it.",
+        " clear: stop that compilation and empty it.",
     )

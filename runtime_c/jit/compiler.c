@@ -44,7 +44,10 @@ static pid_t spawn_worker(void) {
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, socket, WORKER_SOCKET);
     posix_spawn_file_actions_adddup2(&actions, arena, WORKER_ARENA);
-    if (work_lock >= 0) posix_spawn_file_actions_adddup2(&actions, work_lock, WORKER_LOCK);
+    if (work_lock >= 0)
+        posix_spawn_file_actions_adddup2(&actions, work_lock, WORKER_LOCK);
+    else
+        posix_spawn_file_actions_addopen(&actions, WORKER_LOCK, "/dev/null", O_RDWR, 0);
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
         if (file != STDERR_FILENO || !options.log_compilation)
             posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
