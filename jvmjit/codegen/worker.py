@@ -184,6 +184,7 @@ def _place_in_line(root: Path) -> contextlib.ExitStack:
 
 
 def main() -> None:
+    os.closerange(lib.WORKER_LOCK + 1, os.sysconf("SC_OPEN_MAX"))  # the program's files
     gc.set_threshold(100_000, 20, 100)
     sys.setrecursionlimit(20_000)
     lib.arena_attach(lib.WORKER_ARENA)

@@ -51,6 +51,9 @@ static pid_t spawn_worker(void) {
     for (int file = STDIN_FILENO; file <= STDERR_FILENO; file++)
         if (file != STDERR_FILENO || !options.log_compilation)
             posix_spawn_file_actions_addopen(&actions, file, "/dev/null", O_RDWR, 0);
+#if __GLIBC_PREREQ(2, 34) /* before that, the worker closes them once it has started */
+    posix_spawn_file_actions_addclosefrom_np(&actions, WORKER_LOCK + 1);
+#endif
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
