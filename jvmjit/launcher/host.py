@@ -120,6 +120,15 @@ def cache_folder(environment: dict[str, str]) -> str | None:
     return absolute(home) + "/.cache/jvmjit"
 
 
+def is_untrusted(folder: str) -> bool:
+    """Whether anyone but this user and root can change it. The runtime has the same rule."""
+    try:
+        status = posix.stat(folder)
+    except OSError:
+        return False
+    return status.st_uid not in (0, posix.geteuid()) or bool(status.st_mode & 0o022)
+
+
 def expand_wildcards(class_path: str) -> str:
     """Replace each `folder/*` by the folder's jars, in the order that the OS lists them."""
     entries = []

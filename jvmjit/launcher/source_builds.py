@@ -15,7 +15,7 @@ from jvmjit.frontend.classfile import ClassFile, Tag, parse
 
 from . import host
 from .options import Exit
-from .source_programs import CLASSES, INPUTS, MAIN_CLASS, SourceProgram, describe_input
+from .source_programs import CLASSES, INPUTS, MAIN_CLASS, SourceProgram, checksum, describe_input
 
 _UNUSED_BUILD_SECONDS = 30 * 24 * 3600
 _JAVAC_FLAGS = (
@@ -199,4 +199,4 @@ def make_build(program: SourceProgram, folder: str | None, environment: dict[str
         with suppress(OSError):
             build.parent.rmdir()
         raise
-    return str(build.rename(build.with_name(build.name[1:])))
+    return str(build.rename(build.with_name(checksum(str(build)) + build.name)))

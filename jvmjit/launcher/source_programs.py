@@ -2,7 +2,8 @@
 
 A build is a folder `sources/<key>/<name>` in the cache, which never changes once it is there. The
 key covers the source file and javac's options. The build's `inputs` file has the hash of each other
-file that javac may have read, so that a change to one of those is noticed too.
+file that javac may have read, so that a change to one of those is noticed too. Its name starts with
+a checksum of its own files, so that damage is.
 """
 
 import hashlib
@@ -50,9 +51,15 @@ def describe_input(path: str) -> str:
     return f"{'absent' if data is None else hashlib.sha256(data).hexdigest()} {path}"
 
 
+def checksum(build: str) -> str:
+    paths = sorted(f"{folder}/{name}" for folder, _, names in os.walk(build) for name in names)
+    files = [(path.removeprefix(build), describe_input(path).split()[0]) for path in paths]
+    return hashlib.sha256(ascii(files).encode()).hexdigest()[:16]
+
+
 def _is_current(build: str) -> bool:
     inputs = host.read(f"{build}/{INPUTS}")
-    if inputs is None or not host.exists(f"{build}/{MAIN_CLASS}"):
+    if inputs is None or not os.path.basename(build).startswith(checksum(build)):
         return False
     lines = filter(None, host.decode(inputs).split("\n"))
     return all(line == describe_input(line.partition(" ")[2]) for line in lines)
@@ -74,7 +81,9 @@ def compile_and_select(
 ) -> None:
     """Make `options` run the classes of the source file."""
     program = SourceProgram(options, path, version)
-    folder = options.cache_folder and f"{options.cache_folder}/sources/{program.key()}"
+    root, folder = options.cache_folder, None
+    if root and not host.is_untrusted(root) and not host.is_untrusted(f"{root}/sources"):
+        folder = f"{root}/sources/{program.key()}"
     build = folder and _find_build(folder)
     if not build:
         from .source_builds import make_build

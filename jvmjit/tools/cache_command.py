@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 
 from jvmjit.cache import folder
-from jvmjit.launcher.host import cache_folder
+from jvmjit.launcher.host import cache_folder, is_untrusted
 
 
 def _describe(root: Path) -> None:
     megabytes = sum(folder.size_of(part) for part in folder.parts(root)) / 2**20
     print(f"folder: {root}\nsize:   {megabytes:.1f} MB of at most {folder.SIZE_LIMIT >> 20} MB")
-    if root.exists() and root.stat().st_mode & 0o022:
+    if is_untrusted(str(root)):
         print("It is not used, because other users can write to it.")
 
 
