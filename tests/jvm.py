@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
 
 class Jvm:
     def __init__(self, command: list[str], cache: Path) -> None:
-        self.command = command
+        self.command, self.cache = command, cache
         self.environment = {
             **{
                 name: os.environ[name] for name in os.environ if not name.startswith(_NOT_INHERITED)

@@ -45,6 +45,17 @@ def test_classes_are_kept_until_a_source_changes(environment: dict[str, str]) ->
     assert not abandoned.parent.exists()
 
 
+def test_damaged_or_untrusted_classes_are_not_run(environment: dict[str, str]) -> None:
+    Path("A.java").write_text('void main() { IO.print("hi"); }')
+    parse(["A.java"], environment)
+    Path("cache").chmod(0o777)
+    with pytest.raises(Exit, match="needs javac"):
+        parse(["A.java"], environment | {"JAVA_HOME": ""})
+    Path("cache").chmod(0o700)
+    next(Path("cache").rglob("A.class")).write_bytes(b"")
+    assert output_of(parse(["A.java"], environment)) == "hi"
+
+
 def test_a_script_of_any_name(environment: dict[str, str]) -> None:
     Path("say-hi").write_text('#!/bin/jvmjit\npublic class Hi { void main() { IO.print("hi"); } }')
     assert output_of(parse(["--source", "25", "say-hi"], environment)) == "hi"
