@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count as count_from
 
 from .classfile import Access, Handler, Method, Tag
 from .descriptors import INT, KIND_OF_LETTER, REFERENCE, VOID, Kind, signature, width
@@ -70,15 +71,41 @@ class Flow:
         self.pool = method.owner.pool
         self.code = code = method.code
         self.is_synchronized = bool(method.access & Access.SYNCHRONIZED)
-        self.lock_slot = code.max_locals
-        self.stack_base = code.max_locals + self.is_synchronized
-        self.slot_count = self.stack_base + code.max_stack + 1  # for an exception or an appendix
         self.instructions = decode(code.bytecode)
         self.blocks: dict[int, Block] = {}  # by start, in order
         self._next_number = len(code.bytecode)
         self._landings: dict[tuple[Handler, ...], Block | None] = {}
         self._live_before: dict[int, int] = {}
         self._find_blocks()
+        self.lock_slot = code.max_locals
+        if any(block.instructions[-1].opcode.name == "ret" for block in self.blocks.values()):
+            self.lock_slot = self._separate_kinds()
+        self.stack_base = self.lock_slot + self.is_synchronized
+        self.slot_count = self.stack_base + code.max_stack + 1  # for an exception or an appendix
+
+    def _separate_kinds(self) -> int:
+        """A local may pass through a subroutine as one kind from one caller and another from the next.
+        So each kind gets a slot of its own. Returns how many there are then."""
+        slots = {variable: variable[0] for variable in self.argument_slots}
+        fresh = count_from(self.code.max_locals)
+        for block in self.blocks.values():
+            for index, instruction in enumerate(block.instructions):
+                opcode = instruction.opcode
+                if (
+                    opcode.operands in ("local", "increment")
+                    and instruction.bci in self.stack_before
+                ):
+                    kind = (
+                        self.stack_before[instruction.bci][-1]
+                        if opcode.pops
+                        else opcode.pushes or INT
+                    )
+                    if (instruction.operand, kind) not in slots:
+                        slots[instruction.operand, kind] = next(fresh)
+                    block.instructions[index] = instruction._replace(
+                        operand=slots[instruction.operand, kind]
+                    )
+        return next(fresh)
 
     def _find_blocks(self) -> None:
         handlers = self.code.handlers

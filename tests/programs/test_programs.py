@@ -93,3 +93,7 @@ def test_core_in_each_mode(jvmjit: Jvm, jdk: Path, classes: Path, flag: str) -> 
 def test_the_expected_outputs_are_hotspots(hotspot: Jvm, classes: Path) -> None:
     for name in PROGRAMS:
         check_alone(hotspot, classes, name)
+
+
+def test_subroutines_in_optimised_code(jvmjit: Jvm, classes: Path) -> None:
+    check_alone(jvmjit, classes, "OldClassVersions", "-Xbatch")
