@@ -12,6 +12,7 @@ from jvmjit.frontend.flow import Flow
 
 from .memory import address_of, classfile_of, method_of, record
 from .method_data import DataLayout
+from .tables import read_items
 
 
 class ClassView:
@@ -75,9 +76,8 @@ class FieldView:
         self.is_volatile = bool(declared.access & Access.VOLATILE)
         self.is_stable = bool(known.info.flags & lib.MEMBER_STABLE)
         # In the instance, or in the mirror.
-        self.offset: int = known.offset - self.is_static * (
-            known.holder.mirror << lib.REFERENCE_SHIFT
-        )
+        layout = known.holder.layout
+        self.offset: int = read_items(layout, "uint32_t", layout.field_offsets)[self.index]
 
     def __repr__(self) -> str:
         return f"{self.holder}.{self.name}"
