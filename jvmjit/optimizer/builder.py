@@ -89,6 +89,7 @@ class Builder:
         self.unit_frequency = 1.0  # against which a call counts as frequent
         # The parser of the innermost method keeps these current.
         self.position = Position(c.method, 0, None)
+        self.is_protected = False
         self.capture_state: Callable[[], Node]
         self._parents: dict[Group, Group] = {}
 
@@ -109,7 +110,7 @@ class Builder:
             path.state = None
             if node.effect is Effect.BARRIER:
                 self.forget_memory()
-        node.position = self.position
+        node.position, node.is_protected = self.position, self.is_protected
         self.node_count += 1
         return path.block.add(node)
 

@@ -138,6 +138,7 @@ class Node:
         "constant",
         "effect",
         "info",
+        "is_protected",
         "kind",
         "op",
         "position",
@@ -153,6 +154,7 @@ class Node:
         self.constant: ConstantObject | None = None
         self.state: Node | None = None  # to go on from if a guard fails, or an allocation
         self.position: Position | None = None
+        self.is_protected = False  # an exception here would meet a handler
         self.block: Block | None = None
         self.replacement: Node | None = None
 

@@ -27,6 +27,10 @@ def test_a_loop_that_is_not_counted_polls_every_time() -> None:
     check(loop("eq i, n"), loop("eq i, n", "poll\n"), insert_polls)
 
 
+def test_so_does_one_whose_counter_may_wrap() -> None:
+    check(loop("le i, n"), loop("le i, n", "poll\n"), insert_polls)
+
+
 def test_so_does_one_that_calls() -> None:
     check(loop("lt i, n", "call n\n"), loop("lt i, n", "call n\npoll\n"), insert_polls)
 

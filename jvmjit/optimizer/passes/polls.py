@@ -9,6 +9,7 @@ from jvmjit.frontend.descriptors import INT, LONG, VOID
 from ..compilation import Compilation
 from ..ir import Block, Effect, Node, Position
 from ..loops import Counter, Loop, find_loops
+from ..rewrites import int_range
 
 _STRIP_LENGTH = 16384
 _FEW_TRIPS = 256
@@ -73,12 +74,23 @@ def _is_short(loop: Loop, counter: Counter) -> bool:
     return loop.header.is_bounded and loop.trips < _FEW_TRIPS
 
 
+def _may_wrap(loop: Loop, counter: Counter) -> bool:
+    """Then the loop may never end. The predicates for its range checks rule that out."""
+    reach = abs(counter.step) - (not counter.includes_limit)
+    low, high = int_range(counter.limit)
+    return not loop.header.is_bounded and (
+        high + reach >= 2**31 if counter.step > 0 else low - reach < -(2**31)
+    )
+
+
 def insert_polls(c: Compilation) -> None:
     for loop in find_loops(c.graph):
         has_calls = any(
             node.op in ("call", "runtime_call") for block in loop.blocks for node in block.nodes
         )
         counter = loop.counter() if loop.is_innermost and not has_calls else None
+        if counter and _may_wrap(loop, counter):
+            counter = None
         if counter and _is_short(loop, counter):
             continue
         if (

@@ -123,8 +123,8 @@ class DraftBlock:
         # A trap to an earlier state would lock a new copy, and leave this one locked for good.
         if virtual.shape.locks and not _ends_earlier_states(user):
             return False
-        # Between blocks there is no state from which an OutOfMemoryError could reach its handler.
-        return user is not None or not self.block.is_protected
+        # Without a state, an OutOfMemoryError could not reach its handler.
+        return bool(user.state or not user.is_protected) if user else not self.block.is_protected
 
     def real(self, name: Node, user: Node | None = None, holders: Sequence[Node] = ()) -> Node:
         """The value itself, which a virtual object must first be allocated to have."""
