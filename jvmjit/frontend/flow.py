@@ -84,8 +84,8 @@ class Flow:
         self.slot_count = self.stack_base + code.max_stack + 1  # for an exception or an appendix
 
     def _separate_kinds(self) -> int:
-        """A local may pass through a subroutine as one kind from one caller and another from the next.
-        So each kind gets a slot of its own. Returns how many there are then."""
+        """A local may pass through a subroutine as a different kind for each caller, so each kind
+        gets a slot of its own. Returns how many slots there are then."""
         slots = {variable: variable[0] for variable in self.argument_slots}
         fresh = count_from(self.code.max_locals)
         for block in self.blocks.values():

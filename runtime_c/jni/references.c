@@ -100,7 +100,13 @@ static void delete_global(jobject handle) {
 
 jobject JNI(NewGlobalRef, jobject handle) { return new_global(handle, false); }
 jobject JNI(NewWeakGlobalRef, jobject handle) { return new_global(handle, true); }
-void JNI(DeleteGlobalRef, jobject handle) { delete_global(handle); }
+
+/* Earlier calls left the object in dead frames, where later frames would keep it alive. */
+void JNI(DeleteGlobalRef, jobject handle) {
+    delete_global(handle);
+    wipe_dead_stack();
+}
+
 void JNI(DeleteWeakGlobalRef, jobject handle) { delete_global(handle); }
 
 jboolean JNI(IsSameObject, jobject a, jobject b) {
