@@ -70,7 +70,9 @@ def test_changed_settings(bench: Workbench, warm: Warm) -> None:
 @pytest.mark.slow
 def test_another_jdk(bench: Workbench, jdk: Path) -> None:
     bench.jvm.command = [*bench.jvm.command, f"--java-home={jdk}"]
-    assert bench.work().cached_tables < 50  # the program's own classes parse as before
+    run = bench.work()
+    # Only the program's own classes and generated ones are known by their bytes.
+    assert run.cached_tables < run.new_tables / 10
 
 
 @pytest.mark.slow
