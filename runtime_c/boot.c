@@ -53,7 +53,7 @@ static void describe_machine(void) {
     STATIC_FIELD(uint8_t, CONSTANTS, "UNALIGNED_ACCESS") = true;
 }
 
-static void boot_jdk(void) {
+void boot_jdk(void) {
     journal->java_home = arena_text(options.java_home, strlen(options.java_home));
     open_module_image();
     cache_start();
@@ -152,7 +152,7 @@ static void occupy_closed_streams(void) {
         if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
 }
 
-void vm_run(const Options *given) {
+void vm_create(const Options *given) {
     occupy_closed_streams();
     options = *given;
     struct timespec now;
@@ -167,6 +167,10 @@ void vm_run(const Options *given) {
     monitors_create();
     code_space_create();
     if (options.stats) start_sampling();
+}
+
+void vm_run(const Options *given) {
+    vm_create(given);
     run_on_new_stack(run_main_thread, options.stack_size ? 0 : MAIN_STACK_SIZE / 4);
     for (;;) pause();
 }

@@ -121,7 +121,10 @@ static size_t package_length;
 
 static int add_source(const char *path, const struct stat *status, int type, struct FTW *place) {
     const char *name = path + place->base, *suffix = strrchr(name, '.');
-    if (type == FTW_D) return strcmp(name, "__pycache__") ? FTW_CONTINUE : FTW_SKIP_SUBTREE;
+    if (type == FTW_D)
+        return place->level && (!strcmp(name, "__pycache__") || !strcmp(name, "tools"))
+                   ? FTW_SKIP_SUBTREE
+                   : FTW_CONTINUE;
     if (!suffix || (strcmp(suffix, ".py") && strcmp(suffix, ".so"))) return FTW_CONTINUE;
     path += package_length;
     source_sums[strstr(path, "/optimize") != NULL] +=

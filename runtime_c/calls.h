@@ -63,6 +63,10 @@ Method *throwing_method(Ref throwable, uint32_t *bci);
 /* A StackTraceElement[] for a java.lang.Thread, or 0 if it is not alive. */
 Ref thread_stack_trace(Ref thread_object, int32_t max_depth);
 
+/* Sets up memory and signals. An attached thread then boots the JDK. */
+void vm_create(const Options *given);
+void boot_jdk(void);
+
 /* Runs what --stats asks for and ends the process. */
 _Noreturn void vm_exit(int status);
 

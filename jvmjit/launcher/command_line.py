@@ -67,10 +67,6 @@ _UNSUPPORTED = {
     "--describe-module": "describing modules",
     "-d": "describing modules",
 }
-JIT_FEATURES = (
-    *("inline", "intrinsics", "constants", "prune", "simplify", "straighten", "escape"),
-    *("hoisting", "counters", "range_checks", "choices"),
-)
 _TIERS = {"baseline": TIER_BASELINE, "optimized": TIER_OPTIMIZED}
 
 
@@ -265,14 +261,12 @@ class _Parser:
             if value not in _TIERS:
                 raise Exit(f"Error: {name} requires {_VALUE_NAMES[name]}")
             self.top_tier = _TIERS[value]
-        elif name == "--jit-disable":
-            if not set(value.split(",")) <= set(JIT_FEATURES):
-                raise Exit(f"Error: {name} takes a list of: {', '.join(JIT_FEATURES)}")
-            self.options.worker += [f"--disable={feature}" for feature in value.split(",")]
-        elif name == "--jit-dump":
-            if not value or not host.exists(value + "/."):
-                raise Exit(f"Error: {name} requires a folder that exists")
-            self.options.worker.append("--dump=" + host.absolute(value))
+        elif name.startswith("--jit-"):
+            from .jit_options import worker_arguments
+
+            arguments = worker_arguments(name, value)
+            self.options.worker += arguments
+            return bool(arguments)
         elif name == "--gc-stress":
             if equals and not (value.isdecimal() and len(value) < 10 and int(value)):
                 raise Exit(f"Error: {name} requires a number from 1 to 999999999")

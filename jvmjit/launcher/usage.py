@@ -1,5 +1,6 @@
 """The texts that the launcher prints about itself."""
 
+from .jit_options import HELP as JIT_HELP
 from .options import Exit
 
 _USAGE = """\
@@ -9,7 +10,7 @@ Usage: jvmjit [options] <main class> [arguments...]
        jvmjit [options] <file>.java [arguments...]
 """
 
-_OPTIONS = """
+_OPTIONS = f"""
 jvmjit is a Java 25 virtual machine. It takes the options that java takes.
 
 Finding classes:
@@ -43,8 +44,7 @@ Looking inside:
   --stats                     at exit, report tiers, compilation, the cache and collections
   -verbose:class, -verbose:gc, -XX:+PrintCompilation
                               report each class loaded, collection or method compiled
-  --jit-dump=<folder>         write each optimised method's decisions, SSA and LLVM IR there
-  --jit-disable=<name>,...    turn off passes of the optimiser
+{JIT_HELP}\
   --gc-stress[=<n>]           collect garbage at every nth allocation
   -XshowSettings              print the settings, then continue
   --list-modules              list the observable modules and exit

@@ -7,6 +7,8 @@ from pathlib import Path
 from jvmjit.cache import folder
 from jvmjit.launcher.host import cache_folder, is_untrusted
 
+SUMMARY = "show, wait for or empty the code cache"
+
 
 def _describe(root: Path) -> None:
     megabytes = sum(folder.size_of(part) for part in folder.parts(root)) / 2**20

@@ -16,6 +16,8 @@ from .listing.layouts import list_layout
 from .loader import Loader, MissingClass
 from .messages import ToolError, complain, describe_fault, printable
 
+SUMMARY = "show what is in a class file"
+
 
 def _print(lines: Iterable[str]) -> None:
     print("\n".join([printable(line) for line in lines]))

@@ -5,15 +5,20 @@ import io
 import os
 import signal
 import sys
+from importlib import import_module
+from pkgutil import iter_modules
+from types import ModuleType
 
-from . import cache_command, disasm_command, verify_command
+from . import __path__ as _package_path
 from .messages import ToolError, complain
 
-_COMMANDS = {
-    "disasm": (disasm_command, "show what is in a class file"),
-    "verify": (verify_command, "check classes without running them"),
-    "cache": (cache_command, "show, wait for or empty the code cache"),
-}
+
+def _commands(words: list[str]) -> dict[str, ModuleType]:
+    """Each `NAME_command` module is one. Only the one that is asked for is imported."""
+    modules = (module.name for module in iter_modules(_package_path))
+    names = [name.removesuffix("_command") for name in modules if name.endswith("_command")]
+    chosen = [name for name in names if [name] == words[:1]]
+    return {name: import_module(f".{name}_command", __package__) for name in chosen or names}
 
 
 def _drop_unwritten_output() -> None:
@@ -27,15 +32,16 @@ def _drop_unwritten_output() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="jvmjit-tool", description="Tools that go with jvmjit.")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, (module, summary) in _COMMANDS.items():
-        module.configure(commands.add_parser(name, help=summary, description=summary))
+    modules = _commands(sys.argv[1:])
+    for name, module in modules.items():
+        module.configure(commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY))
     arguments = parser.parse_args()
     if sys.stdout is None:
         sys.exit("jvmjit-tool: the standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _COMMANDS[arguments.command][0].run(arguments)
+        status = modules[arguments.command].run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         _drop_unwritten_output()

@@ -18,6 +18,8 @@ from .containers import Entry, open_input
 from .loader import Loader, MissingClass, superclasses_of
 from .messages import ToolError, counted, describe_fault, dotted, printable
 
+SUMMARY = "check classes without running them"
+
 
 class _Checker:
     def __init__(self, loader: Loader) -> None:

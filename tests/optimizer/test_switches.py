@@ -1,4 +1,4 @@
-from jvmjit.launcher.command_line import JIT_FEATURES
+from jvmjit.launcher.jit_options import JIT_FEATURES
 from jvmjit.optimizer.pipeline import PASSES
 from jvmjit.optimizer.settings import PARSER_FEATURES
 
