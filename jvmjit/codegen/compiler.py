@@ -7,7 +7,6 @@ import time
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +26,11 @@ from jvmjit.records.views import MethodView, method_view
 
 from .baseline import BaselineEmitter
 from .function import Unit
-from .machine_code import compile_units, host_features, module_text
+from .knobs import Knobs
+from .machine_code import compile_units, module_text
 from .optimized.lowering import Lowering
 from .scheduling import Request
+from .target import cpu_features
 
 _LONGEST_COMPILATION = 120  # seconds
 _MAX_RECOMPILATIONS = 12  # of a method in one run, before it is compiled without speculation
@@ -54,10 +55,8 @@ def _dump(folder: Path, c: Compilation, unit: Unit) -> None:
 
 
 class Compiler:
-    def __init__(
-        self, journal: Any, store: Store | None, disabled: frozenset[str], dump_folder: Path | None
-    ) -> None:
-        self._disabled, self._dump_folder = disabled, dump_folder
+    def __init__(self, journal: Any, store: Store | None, knobs: Knobs) -> None:
+        self._knobs = knobs
         self._journal, self._store = journal, store
         self.history = History(journal, store) if store else None
         self.settings = USUAL
@@ -71,7 +70,7 @@ class Compiler:
         return [
             request
             for request, budget in self._abridged.values()
-            if budget < settings.inlining_budget
+            if budget < self._knobs.applied_to(settings).inlining_budget
         ]
 
     def is_absorbed(self, request: Request) -> bool:
@@ -81,7 +80,7 @@ class Compiler:
         calls = _calls_in_this_run(request.record)
         return self._absorbed[method_view(address_of(request.record))] > 0.9 * calls
 
-    def _optimized_unit(self, request: Request, name: str, constants: Constants) -> Unit:
+    def _optimized_unit(self, request: Request, settings: Settings, constants: Constants) -> Unit:
         method = method_view(address_of(request.record))
         self._abridged.pop((method.address, request.entry), None)
         speculates = (
@@ -90,16 +89,16 @@ class Compiler:
         c = Compilation(
             method,
             request.entry,
-            replace(self.settings, disabled=self._disabled),
+            settings,
             constants,
             Facts(method.holder, request.hot_since),
             speculates,
-            cpu_features=host_features(),
+            cpu_features=cpu_features(settings.cpu),
         )
         if self.history:
             c.load_profile, c.is_steady = self.history.profile, self.history.is_steady
         optimize(c)
-        unit = Lowering(c, name).lower()
+        unit = Lowering(c, "m").lower()
         self.resumed |= {
             frame.method: None
             for node in c.graph.nodes()
@@ -107,7 +106,7 @@ class Compiler:
             for frame in node.info
         }
         if c.is_abridged:
-            self._abridged[method.address, request.entry] = request, self.settings.inlining_budget
+            self._abridged[method.address, request.entry] = request, settings.inlining_budget
         for callee, calls in c.inlined_calls.items():
             self._absorbed[callee] += (
                 calls * max(_calls_in_this_run(method.record), 1) * (callee is not method)
@@ -115,20 +114,24 @@ class Compiler:
         if self.history:
             for profile in c.profiles.values():
                 self.history.save_profile(profile)
-        if self._dump_folder:
-            _dump(self._dump_folder, c, unit)
+        if self._knobs.dump_folder:
+            _dump(self._knobs.dump_folder, c, unit)
         return unit
 
     def _tables(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:
         """A fault in the compiler costs only the method that shows it."""
+        settings = self._knobs.applied_to(self.settings)
         try:
             if batch[0].tier == lib.TIER_OPTIMIZED:
-                return compile_units([self._optimized_unit(batch[0], "m", constants())])
+                return compile_units(
+                    [self._optimized_unit(batch[0], settings, constants())], settings
+                )
             return compile_units(
                 [
                     BaselineEmitter(Flow(each.method), each.entry, f"m{i}").compile()
                     for i, each in enumerate(batch)
-                ]
+                ],
+                settings,
             )
         except ConnectionError:
             raise

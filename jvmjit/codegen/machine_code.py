@@ -1,17 +1,18 @@
 """Runs LLVM on units, and packs the machine code as CodeTables."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import count, takewhile
 from typing import Any
 
 import llvmlite.binding as llvm  # type: ignore[import-untyped]
 
 from jvmjit._runtime import ffi, lib
+from jvmjit.optimizer.settings import Settings
 from jvmjit.records.tables import TableWriter
 
 from .elf import ObjectFile
 from .function import Unit
+from .target import module_header, optimize, optimizing_machine, target_machine
 
 _RUNTIME_NUMBERS = {
     ffi.string(name).decode(): number
@@ -19,41 +20,9 @@ _RUNTIME_NUMBERS = {
 }
 
 
-@cache
-def _target_machine(level: int) -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    llvm.initialize_native_asmparser()
-    return llvm.Target.from_default_triple().create_target_machine(
-        cpu=llvm.get_host_cpu_name(),
-        features=llvm.get_host_cpu_features().flatten(),
-        opt=level,
-        reloc="static",
-        codemodel="small",
-    )
-
-
-@cache
-def host_features() -> frozenset[str]:
-    return frozenset(name for name, is_on in llvm.get_host_cpu_features().items() if is_on)
-
-
 def module_text(units: Sequence[Unit]) -> str:
-    machine = _target_machine(0)
     declarations = sorted(set().union(*(unit.declarations for unit in units)))
-    header = [f'target triple = "{machine.triple}"', f'target datalayout = "{machine.target_data}"']
-    return "\n".join([*header, *declarations, *(unit.text for unit in units)])
-
-
-def optimize(module: Any) -> None:
-    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = tuning.slp_vectorization = True
-    builder = llvm.create_pass_builder(_target_machine(2), tuning)
-    passes = builder.getModulePassManager()
-    passes.run(module, builder)
-    # llvmlite 0.50 inherits the wrong destructor for it, and would leak it.
-    llvm.newpassmanagers.NewPassManager._dispose(passes)
-    passes.detach()
+    return "\n".join([module_header(), *declarations, *(unit.text for unit in units)])
 
 
 def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
@@ -101,8 +70,8 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
     )
 
 
-def compile_units(units: Sequence[Unit]) -> list[bytes]:
-    """Several baseline units, or one optimised."""
+def compile_units(units: Sequence[Unit], settings: Settings) -> list[bytes]:
+    """Several baseline units, or one optimised. Only that depends on the settings."""
     is_optimized = units[0].tier == lib.TIER_OPTIMIZED
     # A context keeps every constant and type that it has seen, so each module has its own.
     with (
@@ -111,6 +80,7 @@ def compile_units(units: Sequence[Unit]) -> list[bytes]:
     ):
         if is_optimized:
             module.verify()
-            optimize(module)
-        objects = ObjectFile(_target_machine(2 * is_optimized).emit_object(module))
+            optimize(module, settings)
+        machine = optimizing_machine(settings) if is_optimized else target_machine(0)
+        objects = ObjectFile(machine.emit_object(module))
     return [_code_table(unit, objects) for unit in units]

@@ -4,7 +4,6 @@ When the program ends, the worker goes on at low priority for a bounded time, so
 finds in the cache all that this one used.
 """
 
-import argparse
 import contextlib
 import fcntl
 import gc
@@ -25,6 +24,7 @@ from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL, Settings
 from jvmjit.records.memory import address_of, record
 
 from .compiler import Compiler
+from .knobs import Knobs, parse_knobs
 from .scheduling import Queue, Request, batches
 
 _IDLE_SECONDS, _LONGEST_IDLE_SECONDS = 0.02, 0.3
@@ -36,7 +36,7 @@ _MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
 
 
 class Worker:
-    def __init__(self, connection: socket.socket, options: argparse.Namespace) -> None:
+    def __init__(self, connection: socket.socket, knobs: Knobs) -> None:
         self._connection = connection
         self._journal = journal = record("Journal", lib.ARENA_START)
         self._queue = Queue(journal)
@@ -45,7 +45,7 @@ class Worker:
             if journal.cache_folder
             else None
         )
-        self._compiler = Compiler(journal, self._store, frozenset(options.disable), options.dump)
+        self._compiler = Compiler(journal, self._store, knobs)
         self._last_answer: Any = None
         self._flushed_at = time.monotonic()
 
@@ -190,10 +190,7 @@ def main() -> None:
     lib.arena_attach(lib.WORKER_ARENA)
     if not lib.open_module_image():
         return
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--disable", action="append", default=[])
-    parser.add_argument("--dump", type=Path)
-    worker = Worker(socket.socket(fileno=lib.WORKER_SOCKET), parser.parse_args())
+    worker = Worker(socket.socket(fileno=lib.WORKER_SOCKET), parse_knobs(sys.argv[1:]))
     with contextlib.suppress(ConnectionError):
         worker.serve()
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())

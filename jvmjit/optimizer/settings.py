@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 PARSER_FEATURES = ("inline", "intrinsics", "constants", "prune")
+NATIVE = "native"  # this machine's CPU
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,12 @@ class Settings:
     least_merit: float = 0.0005  # calls for each entry to the compiled code, per byte
     max_recursion: int = 1
     largest_compiled_callee: int = 5000  # in bytes of machine code
+    replaced: frozenset[str] = (
+        frozenset()
+    )  # methods with code of the user's, which is never inlined
+    llvm_level: int = 2
+    vector_width: int = 256  # in bits; 0 for no vectors
+    cpu: str = NATIVE
 
     def uses(self, feature: str) -> bool:
         return feature not in self.disabled

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from .module_image import ModuleImage
 
 class ClassPath:
     def __init__(self, java_home: str) -> None:
+        self.java_home = java_home
         self._image = ModuleImage(java_home)
         self._containers: dict[str, Folder | Jar] = {}  # by real path, in the order of search
 
@@ -39,6 +40,13 @@ class ClassPath:
         root = path.removesuffix(f"/{name}.class")
         if root != path and os.path.isfile(path):
             self.add(Folder(Path(root or "/")))
+
+    def names(self) -> Iterator[str]:
+        """Of the classes outside the JDK, going by where their files are."""
+        for container in self._containers.values():
+            for entry in container.entries():
+                path = entry.origin.removeprefix(str(container.path)).lstrip("!/")
+                yield path.removesuffix(".class")
 
     def find(self, name: str) -> Entry | None:
         if entry := self._image.find(name):

@@ -12,8 +12,8 @@ from random import Random
 import llvmlite.binding as llvm
 import pytest
 
-from jvmjit.codegen.machine_code import host_features, optimize
 from jvmjit.codegen.optimized.kernels import KERNELS
+from jvmjit.codegen.target import cpu_features, optimize
 
 HEADER = 16
 ROOM = 2 * mmap.PAGESIZE
@@ -21,7 +21,7 @@ SIZES = [*range(70), 95, 96, 127, 128, 129, 255, 256, 1000]
 
 
 def needs(feature: str) -> pytest.MarkDecorator:
-    return pytest.mark.skipif(feature not in host_features(), reason=f"the CPU lacks {feature}")
+    return pytest.mark.skipif(feature not in cpu_features(), reason=f"the CPU lacks {feature}")
 
 
 @pytest.fixture

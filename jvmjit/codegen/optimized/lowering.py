@@ -80,7 +80,7 @@ class Lowering:
         out.finish(
             self._result,
             parameters if self._c.entry == lib.ENTRY_NORMAL else [("ptr", "%slots")],
-            '"prefer-vector-width"="256"',
+            f'"prefer-vector-width"="{self._c.settings.vector_width or 128}"',
         )
         out.unit.text += "\n".join(self._heap.metadata.lines) + "\n"
         self._facts.steps.required = self._facts.first_group.steps
