@@ -31,8 +31,9 @@ const Answer *find_answer(Key key) {
 const Answer *ask(Key key, PythonRequest request) {
     const Answer *answer = find_answer(key);
     if (answer) return answer;
+    int64_t start = monotonic_nanos();
     OUTSIDE_JAVA(answer = (const Answer *)enter_python(&request));
-    statistics.python_answers++;
+    event_table_made(request.kind, start);
     return remember(key, answer, true);
 }
 

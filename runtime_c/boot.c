@@ -14,8 +14,7 @@ enum { MAIN_STACK_SIZE = 8 << 20 };
 /* Python is never finalised: daemon threads may still be in it. */
 void vm_exit(int status) {
     hand_over_to_worker();
-    if (options.perf_map) write_perf_map();
-    if (options.stats) print_statistics();
+    event_exit(status);
     exit(status);
 }
 
@@ -166,7 +165,7 @@ void vm_create(const Options *given) {
     heap_create();
     monitors_create();
     code_space_create();
-    if (options.stats) start_sampling();
+    start_events();
 }
 
 void vm_run(const Options *given) {

@@ -33,7 +33,8 @@ bool answer_is_good(const Answer *answer);
  * change, so a stack walk leaves a copy for the next. */
 typedef struct PythonRun {
     bool is_calling;
-    uint32_t *frames; /* as in PythonFrames, up to the zeros; malloc'd */
+    const void *outer_frame; /* CPython's frame when the run began, if there is a profile */
+    uint32_t *frames;        /* as in PythonFrames, up to the zeros; malloc'd */
 } PythonRun;
 
 uint64_t enter_python(PythonRequest *request);
@@ -45,6 +46,24 @@ PythonFrames *python_frames_of(const Thread *thread, bool with_references);
  * is the current one, or the world is stopped. */
 typedef bool (*FrameVisitor)(Method *method, uint32_t bci, void *context);
 void walk_frames(Thread *thread, FrameVisitor visit, void *context);
+
+/* The same for the current thread in a signal handler, wherever the signal stopped it. What it
+ * reads may be half written, so it may fault or pass an address that is no Method's. */
+enum { NATIVE_TIER = TIER_OPTIMIZED + 1 };
+typedef struct {
+    uint32_t method, code; /* the latter only if it is optimised */
+    uint32_t bci;
+    uint16_t tier, is_inlined;
+} SampledFrame;
+typedef bool (*SampleVisitor)(SampledFrame frame, void *context);
+void walk_interrupted_frames(const void *signal_context, SampleVisitor visit, void *context);
+bool is_runtime_code(const void *address);
+
+/* Its share of that, for one run of translated frames. It moves the cursor past them. */
+const void *current_python_frame(void);
+bool walk_python_frames(const void **cursor, const PythonRun *run, SampleVisitor visit,
+                        void *context);
+bool is_interpreting(void); /* rather than parsing, verifying or translating */
 
 /* Calls `visit` for each word that may point into the heap. The world is stopped. */
 void scan_stack(Thread *thread, void (*visit)(uintptr_t word));

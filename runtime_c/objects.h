@@ -84,7 +84,8 @@ Ref intern_string(Ref string);
 int32_t string_length(Ref string);
 uint16_t string_char(Ref string, int32_t index);
 char *string_region_text(Ref string, int32_t start, int32_t length); /* malloc'd */
-char *string_text(Ref string); /* malloc'd; a null pointer for null */
+int32_t decode_text(const uint8_t *text, uint16_t *chars); /* to UTF-16; returns the length */
+char *string_text(Ref string);                             /* malloc'd; a null pointer for null */
 void sweep_interned_strings(bool (*update)(Ref *place));
 void prepare_strings(void);
 

@@ -38,7 +38,7 @@ uint64_t enter_python(PythonRequest *request) {
 
 Value interpret(Method *method, const Value *arguments, uint32_t entry) {
     if (entry == ENTRY_NORMAL && !check_stack()) return NO_VALUE;
-    PythonRun run = {0};
+    PythonRun run = {.outer_frame = options.profile ? current_python_frame() : NULL};
     Exit exit = {.python = &run};
     push_frame(&exit.frame, FRAME_PYTHON, NULL, 0);
     CPU_SAVE_EXIT(exit);
@@ -72,7 +72,7 @@ static int64_t call_out(Method *method, uint32_t entry, uint32_t depth, const in
                                          : resume_method(method, entry, (Value *)values);
     self->is_in_python = true;
     free(run->frames);
-    *run = (PythonRun){0};
+    *run = (PythonRun){.outer_frame = run->outer_frame};
     self->state.python_depth = outer_depth;
     return has_exception() ? PERHAPS_THROWN : result.j;
 }

@@ -18,6 +18,7 @@ typedef struct {
     const char **worker;       /* the command that starts the compile worker */
     const char *cache_folder;  /* null with --no-cache */
     const char *show_settings; /* the -XshowSettings option, or null */
+    const char *event_log;     /* the file for JSON events, or null */
     uint64_t max_heap, initial_heap, stack_size;
     uint32_t processors;
     uint32_t launch_mode;    /* LaunchMode */
@@ -27,7 +28,7 @@ typedef struct {
     uint32_t gc_stress;      /* collect at every Nth allocation */
     uint32_t awaits_code;    /* -Xbatch: a thread that asks for code waits for the answer */
     uint32_t system_assertions, enable_preview, skip_verification, list_modules;
-    uint32_t verbose_class, verbose_gc, stats, log_compilation, perf_map;
+    uint32_t verbose_class, verbose_gc, stats, log_compilation, perf_map, profile;
     uint32_t reduce_signals, disable_explicit_gc, exit_on_out_of_memory, plain_null_messages;
 } Options;
 

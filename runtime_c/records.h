@@ -206,7 +206,7 @@ typedef enum {
     CODE_CACHED, /* from an earlier run, and what it assumes does not hold yet */
     CODE_INSTALLING,
     CODE_REQUESTED,
-    CODE_COMPILING, /* the one thing that the worker writes to the arena */
+    CODE_COMPILING, /* the one state that the worker writes */
     CODE_INSTALLED,
     CODE_FAILED,
     CODE_RETIRED,
@@ -222,12 +222,15 @@ struct Code {
     uint32_t saved_registers;
     uint32_t trap_count;
     uint32_t size;
-    uint32_t blocker;       /* the step that last kept it from being installed */
-    uint32_t unready_count; /* of its groups of facts */
-    uint32_t idle_traps;    /* for facts that are still not true */
-    uint32_t requested_at;  /* by the journal's clock */
-    uint32_t state;         /* CodeState; stored with release */
-    Code *next_request;     /* in the journal; stored with release */
+    uint32_t blocker;        /* the step that last kept it from being installed */
+    uint32_t unready_count;  /* of its groups of facts */
+    uint32_t idle_traps;     /* for facts that are still not true */
+    uint32_t all_traps;      /* counted only for the logs; atomic */
+    uint32_t compile_micros; /* written by the worker before it answers */
+    uint32_t is_cached;      /* it comes from an earlier run */
+    uint32_t requested_at;   /* by the journal's clock */
+    uint32_t state;          /* CodeState; stored with release */
+    Code *next_request;      /* in the journal; stored with release */
 };
 
 /* Copies of constant objects, for the compiler. In a copy a reference is 0, NOT_COPIED or the

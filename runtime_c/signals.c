@@ -42,6 +42,7 @@ static bool report_frame(Method *method, uint32_t bci, void *remaining) {
 }
 
 static void report_fault(int number, siginfo_t *info, void *context) {
+    abandon_sample();
     if (number == SIGBUS && cache_absorb_fault(info->si_addr)) return;
     /* The report may itself fault, or wait for a lock that this thread holds. */
     static __thread bool is_reporting __attribute__((tls_model("initial-exec")));

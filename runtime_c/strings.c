@@ -40,7 +40,7 @@ Ref new_string_from_chars(const uint16_t *chars, int32_t length) {
 }
 
 /* A byte that starts no whole sequence stands for itself. */
-static int32_t decode(const uint8_t *text, uint16_t *chars) {
+int32_t decode_text(const uint8_t *text, uint16_t *chars) {
     int32_t length = 0;
     while (*text) {
         int extra = *text >= 0xf0 ? 3 : *text >= 0xe0 ? 2 : *text >= 0xc0 ? 1 : 0, found = 0;
@@ -69,7 +69,7 @@ Ref new_string(const char *text) {
     size_t size = strlen(text);
     if (is_ascii(text, size)) return wrap_bytes(new_byte_array(text, size), false);
     uint16_t *chars = allocate_zeroed(size * sizeof *chars);
-    Ref string = new_string_from_chars(chars, decode((const uint8_t *)text, chars));
+    Ref string = new_string_from_chars(chars, decode_text((const uint8_t *)text, chars));
     free(chars);
     return string;
 }

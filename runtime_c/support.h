@@ -97,5 +97,3 @@ typedef struct {
     int64_t start_nanos, start_millis;
 } Statistics;
 extern Statistics statistics;
-void start_sampling(void);
-void print_statistics(void);

@@ -8,6 +8,7 @@
 
 #include "calls.h"
 #include "classes.h"
+#include "events/events.h"
 #include "heap.h"
 
 #define THREAD "java/lang/Thread"
@@ -210,6 +211,7 @@ static void become(Thread *thread) {
     enter_java();
     /* A request for a safepoint may come between, and must not be overwritten. */
     COMPARE_AND_SET(thread->state.stack_limit, 0, thread->usable_stack_limit);
+    event_thread_attached();
 }
 
 void attach_thread(void) { become(register_thread(true)); }
@@ -244,6 +246,7 @@ bool create_thread_object(const char *name, Ref group, bool is_daemon) {
     FIELD(uint8_t, FIELD(Ref, object, THREAD, "holder"), HOLDER, "daemon") = is_daemon;
     if (!is_daemon) OUTSIDE_JAVA(count_as_user_thread());
     set_thread_status(STATUS_RUNNABLE);
+    event_thread_named();
     return true;
 }
 
@@ -280,6 +283,7 @@ void detach_thread(void) {
         monitor_notify(object, true);
         monitor_exit(object);
     }
+    event_thread_detached();
     retire_buffer(self);
     leave_java();
     unregister_thread(self);

@@ -39,7 +39,7 @@ typedef struct Thread {
     uintptr_t buffer_end; /* of its allocation buffer, which is zeroed up to `allocation_end` */
     uint32_t buffer_size; /* of its next allocation buffer */
     uint64_t allocated_bytes, blocked_count, waited_count;
-    bool is_daemon, is_out_of_memory, is_in_python;
+    bool is_daemon, is_out_of_memory, is_in_python, is_collecting;
     pthread_t pthread;
     struct Thread *next; /* under the threads lock */
 } Thread;

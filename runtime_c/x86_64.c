@@ -82,6 +82,30 @@ void *cpu_interrupted_at(const void *context) {
     return (void *)((const ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
 }
 
+CpuStack cpu_interrupted_stack(const void *context) {
+    const greg_t *registers = ((const ucontext_t *)context)->uc_mcontext.gregs;
+    return (CpuStack){(const uintptr_t *)registers[REG_RSP], (void *)registers[REG_RBP]};
+}
+
+enum { PUSH_RBP = 0x55, POP_RBP = 0x5d, RET = 0xc3, CALL = 0xe8, JMP = 0xe9 };
+
+int cpu_words_before_return(const uint8_t *instruction) {
+    static const uint8_t set_rbp[] = {0x48, 0x89, 0xe5}, vzeroupper_ret[] = {0xc5, 0xf8, 0x77, RET};
+    if (!memcmp(instruction, set_rbp, sizeof set_rbp)) return 1;
+    bool is_bare = *instruction == PUSH_RBP || *instruction == RET ||
+                   (*instruction == JMP && instruction[-1] == POP_RBP) ||
+                   !memcmp(instruction, vzeroupper_ret, sizeof vzeroupper_ret);
+    return is_bare ? 0 : -1;
+}
+
+bool cpu_starts_with_frame(const uint8_t *function) { return *function == PUSH_RBP; }
+
+const void *cpu_call_target(const uint8_t *return_address) {
+    int32_t distance;
+    memcpy(&distance, return_address - 4, 4);
+    return return_address[-5] == CALL ? return_address + distance : NULL;
+}
+
 void cpu_set_thread_register(Thread *thread) {
     if (syscall(SYS_arch_prctl, ARCH_SET_GS, thread)) fatal("cannot set the %%gs register");
 }

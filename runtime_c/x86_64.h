@@ -41,6 +41,20 @@ void cpu_call(void *function, CpuCall *call);
 /* The instruction at which a signal arrived, from its handler's context. */
 void *cpu_interrupted_at(const void *context);
 
+typedef struct {
+    const uintptr_t *stack_pointer;
+    void *frame_pointer;
+} CpuStack;
+CpuStack cpu_interrupted_stack(const void *context);
+
+/* At an instruction that sets up or takes down a frame: how many words lie on the stack above the
+ * return address. Otherwise -1. */
+int cpu_words_before_return(const uint8_t *instruction);
+bool cpu_starts_with_frame(const uint8_t *function);
+
+/* Where the direct call that returns there went, or null if it was no such call. */
+const void *cpu_call_target(const uint8_t *return_address);
+
 void cpu_set_thread_register(Thread *thread);
 
 enum { CPU_JUMP_SIZE = 16 };

@@ -150,10 +150,10 @@ class Compiler:
             tables = self._tables(batch, constants)
         finally:
             faulthandler.cancel_dump_traceback_later()
-        milliseconds = (time.perf_counter() - start) / len(batch) * 1000
+        microseconds = int((time.perf_counter() - start) / len(batch) * 1e6)
         for request, table in zip(batch, tables, strict=True):
-            tier = "baseline" if request.tier == lib.TIER_BASELINE else "optimized"
-            print(f"{tier:9} {milliseconds:7.1f} ms  {request}", file=sys.stderr)
+            if request.code:
+                request.code.compile_micros = microseconds
             if self._store:
                 self._store.put(
                     key_of(lib.code_key(request.record, request.tier, request.entry)),

@@ -1,5 +1,6 @@
 """Runs translated methods, and crosses between them and native code."""
 
+from array import array
 from collections.abc import Callable
 from functools import cache, lru_cache
 from types import CodeType, FunctionType
@@ -59,7 +60,10 @@ def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], 
         **translator.switches,
     }
     # A copy, because CPython specialises code to the globals that it runs with.
-    code = _compiled("\n".join([text for text, _ in lines])).replace(co_filename=str(flow.method))
+    code = _compiled("\n".join([text for text, _ in lines]))
+    # The profiler finds this among the constants: see python_frames.c.
+    line_table = array("i", [method, *[place.reported_bci for _, place in lines]]).tobytes()
+    code = code.replace(co_filename=str(flow.method), co_consts=(*code.co_consts, line_table))
     slots = translator.entry_slots()
     if entry == lib.ENTRY_NORMAL:
         slots = list(enumerate(kind for _, kind in slots))

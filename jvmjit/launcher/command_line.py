@@ -37,6 +37,7 @@ _VALUE_NAMES = {
     "--module": "module name",
     "--source": "source version",
     "--java-home": "a JDK's folder",
+    "--event-log": "a file to write",
     "--jit-tier": "baseline or optimized",
     "--module-path": "module path specification",
     "--upgrade-module-path": "module path specification",
@@ -138,6 +139,8 @@ class _Parser:
         self._read_command_line()
         first = self._vm_variable("JAVA_TOOL_OPTIONS")
         last = self._vm_variable("_JAVA_OPTIONS")
+        if options.profile and not options.event_log:
+            raise Exit("Error: --profile requires --event-log=<file>, which gets the samples")
         options.java_home = host.find_java_home(self.java_home, self.environment)
         vm_options = [*first, *self.vm_options, *self._launcher_properties(), *last]
         apply_vm_options(options, vm_options, self.environment)
@@ -253,6 +256,12 @@ class _Parser:
         name, equals, value = word.partition("=")
         if word == "--stats":
             self.options.stats = True
+        elif word == "--profile":
+            self.options.profile = True
+        elif name == "--event-log":
+            if not value:
+                raise Exit(f"Error: {name} requires {_VALUE_NAMES[name]}")
+            self.options.event_log = value
         elif word == "--no-cache":
             self.options.cache_folder = None
         elif name == "--java-home":

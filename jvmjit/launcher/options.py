@@ -21,6 +21,7 @@ class Options:
         self.worker: list[str] = []
         self.cache_folder: str | None = None
         self.show_settings: str | None = None
+        self.event_log: str | None = None
         self.max_heap = self.initial_heap = self.stack_size = 0
         self.processors = 0
         self.launch_mode = LAUNCH_VERSION_ONLY
@@ -30,7 +31,7 @@ class Options:
         self.gc_stress = 0
         self.system_assertions = self.enable_preview = self.skip_verification = False
         self.list_modules = self.verbose_class = self.verbose_gc = False
-        self.perf_map = False
+        self.perf_map = self.profile = False
         self.stats = self.log_compilation = self.awaits_code = self.reduce_signals = False
         self.disable_explicit_gc = self.exit_on_out_of_memory = self.plain_null_messages = False
 

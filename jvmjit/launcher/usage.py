@@ -43,7 +43,10 @@ Compiling:
 Looking inside:
   --stats                     at exit, report tiers, compilation, the cache and collections
   -verbose:class, -verbose:gc, -XX:+PrintCompilation
-                              report each class loaded, collection or method compiled
+                              report each class loaded, collection, compilation or trap
+  --event-log=<file>          write all of those there, as one JSON object a line
+  --profile                   add samples of each thread's Java stack to that log
+  -XX:+DumpPerfMapAtExit      name the compiled code for Linux perf
 {JIT_HELP}\
   --gc-stress[=<n>]           collect garbage at every nth allocation
   -XshowSettings              print the settings, then continue

@@ -6,6 +6,7 @@
 
 #include "../calls.h"
 #include "../classes.h"
+#include "../events/events.h"
 
 /* From the JDK's libjimage. */
 static int64_t (*find_resource)(void *image, const char *module, const char *version,
@@ -114,7 +115,7 @@ Class *read_boot_class(const char *name) {
     if (!module) return read_appended(name, file);
     int64_t size, location = find_resource(image, module, "9.0", file, &size);
     if (!location) return NULL;
-    SCOPED_TEXT source = options.verbose_class ? format_text("jrt:/%s", module) : NULL;
+    SCOPED_TEXT source = logs_classes() ? format_text("jrt:/%s", module) : NULL;
     return define_class(&(Definition){&boot_loader, name, .length = size, .source = source,
                                       .is_found = true, .image_location = location});
 }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "../calls.h"
+#include "../events/events.h"
 #include "../heap.h"
 #include "preparation.h"
 
@@ -225,13 +226,6 @@ static Class *derive_class(const Definition *definition) {
     return prepare_class(type, parents) ? type : NULL;
 }
 
-static void log_class(const Class *type, const char *source) {
-    SCOPED_TEXT name = external_name(type);
-    dprintf(STDOUT_FILENO, "[%.3fs][info][class,load] %s source: %s\n",
-            (monotonic_nanos() - statistics.start_nanos) / 1e9, name,
-            source ? source : "__JVM_DefineClass__");
-}
-
 Class *define_class(const Definition *definition) {
     Class *type = derive_class(definition);
     if (!type) return NULL;
@@ -251,7 +245,7 @@ Class *define_class(const Definition *definition) {
         return NULL;
     }
     type->package->has_classes = true;
-    if (options.verbose_class) log_class(type, definition->source);
+    event_class_loaded(type, definition->source);
     bool is_weak = type->is_hidden && !definition->is_strong;
     return is_weak || keep_with_loader(type->loader, type) ? type : NULL;
 }

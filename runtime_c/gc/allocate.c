@@ -1,7 +1,6 @@
 /* Allocation, and the policy of when to collect and how large the generations may grow. */
-#include <unistd.h>
-
 #include "../calls.h"
+#include "../events/events.h"
 #include "blocks.h"
 
 enum {
@@ -74,6 +73,7 @@ void retire_buffer(Thread *thread) {
 static size_t run_collection(Collection kind) {
     int64_t start = monotonic_nanos();
     size_t before = heap.used;
+    self->is_collecting = true;
     bool is_full = kind != COLLECT_YOUNG;
     for (Thread *thread = all_threads; thread; thread = thread->next) {
         retire_buffer(thread);
@@ -91,15 +91,11 @@ static size_t run_collection(Collection kind) {
     } else {
         resize_nursery(end - start, end - last_collection_end);
     }
-    if (options.verbose_gc)
-        dprintf(STDOUT_FILENO, "[%.3fs][info][gc] GC(%lu) Pause %s %zuM->%zuM(%zuM) %.3fms\n",
-                (end - statistics.start_nanos) / 1e9, collection_count, is_full ? "Full" : "Young",
-                before >> 20, heap.used >> 20, heap_committed_size() >> 20, (end - start) / 1e6);
+    self->is_collecting = false;
+    event_collection((CollectionEvent){is_full, start, end, before});
     allocated_young = 0;
     collection_count++;
     last_collection_end = end;
-    statistics.collections[is_full]++;
-    statistics.collection_nanos[is_full] += end - start;
     return heap.used - young_bytes;
 }
 

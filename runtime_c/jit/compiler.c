@@ -96,6 +96,7 @@ static bool serve_message(void) {
     if (!receive(table, message.size)) return false;
     Code *code = RECORD(Code, message.request);
     enter_java();
+    if (code) event_code_compiled(code, table);
     if (!code) {
         copy_constants(false);
         ring();
@@ -107,7 +108,7 @@ static bool serve_message(void) {
         settle(code, is_installed                                 ? CODE_INSTALLED
                      : table && code->method->recompilations < 16 ? CODE_RETIRED
                                                                   : CODE_FAILED);
-        statistics.rejected += table && !is_installed;
+        if (table && !is_installed) event_code_unfit(code);
         if (!is_installed) free(table);
     }
     leave_java();
@@ -147,7 +148,7 @@ static void run_compiler_thread(void) {
 }
 
 void submit_request(Code *code) {
-    statistics.requested[code->tier]++;
+    event_code_requested(code);
     pthread_mutex_lock(&lock);
     if (has_given_up) code->state = CODE_FAILED;
     STORE_RELEASE(*last_request, code);

@@ -1,6 +1,5 @@
 /* Links a CodeTable to this run's records and copies it into executable memory. */
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "../classes/preparation.h"
 #include "jit.h"
@@ -160,7 +159,7 @@ bool install_code(Code *code, const CodeTable *table) {
     }
     code->saved_registers = cpu_saved_registers((uint8_t *)start);
     code->start = start;
-    statistics.installed[code->tier]++;
+    event_code_installed(code);
     if (code->entry == ENTRY_NORMAL) make_entry(code);
     return true;
 }
@@ -177,22 +176,4 @@ uint32_t position_at(const Code *code, const void *return_address) {
             high = middle;
     }
     return 0;
-}
-
-void write_perf_map(void) {
-    SCOPED_TEXT path = format_text("/tmp/perf-%d.map", getpid());
-    unlink(path);
-    FILE *file = fopen(path, "wxe");
-    if (!file) return;
-    for (uintptr_t address = CODE_START; address < MIN(code_top, CODE_END);
-         address += CODE_ALIGNMENT) {
-        const Code *code = code_at((char *)address + 1);
-        if (!code || code->start != (void *)address) continue;
-        SCOPED_TEXT name = external_name(code->method->holder);
-        fprintf(file, "%lx %x %s.%s [%s]\n", address, code->size, name, NAME_OF(code->method),
-                code->tier == TIER_BASELINE   ? "baseline"
-                : code->entry == ENTRY_NORMAL ? "optimized"
-                                              : "loop");
-    }
-    fclose(file);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "../calls.h"
 #include "../classes.h"
+#include "../events/events.h"
 
 /* --- tiering.c --- */
 
@@ -53,9 +54,6 @@ bool install_code(Code *code, const CodeTable *table);
 
 /* How many of its groups of facts do not hold now. */
 uint32_t count_unready(Code *code);
-
-/* Names the code for Linux perf, in /tmp/perf-PID.map. */
-void write_perf_map(void);
 
 extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
 enum { CODE_ALIGNMENT = 64 };

@@ -91,15 +91,20 @@ static void try_cache(Method *method, Tier tier, uint32_t entry) {
     CodeTable *table =
         is_enabled(tier) ? cache_load(code_key(method, tier, entry), malloc, free) : NULL;
     statistics.cached_code += table != NULL;
-    if (table && (code = add_code(method, tier, entry, NULL, CODE_INSTALLING)))
+    if (table && (code = add_code(method, tier, entry, NULL, CODE_INSTALLING))) {
+        code->is_cached = true;
         install_table(code, table);
+        if (code->state == CODE_CACHED) event_code_unfit(code);
+    }
     if (!code || (tier == TIER_BASELINE && code->state != CODE_CACHED)) free(table);
 }
 
 bool supersede_code(Code *code, const CodeTable *table) {
     Code *successor = add_code(code->method, code->tier, code->entry, code, CODE_INSTALLING);
-    if (successor) install_table(successor, table);
-    return successor;
+    if (!successor) return false;
+    successor->is_cached = code->is_cached && table == code->table;
+    install_table(successor, table);
+    return true;
 }
 
 bool refresh_code(Code *code) {

@@ -11,11 +11,6 @@ enum {
     MAX_RECORDED_TRAPS = 1 << 16
 };
 
-static const char *const reason_names[] = {"not ready", "unreached", "unlinked",
-                                           "exception", "receiver",  "intrinsic",
-                                           "predicate", "predicate", "memory"};
-_Static_assert(COUNT_OF(reason_names) == TRAP_OUT_OF_MEMORY + 1, "one for each TrapReason");
-
 enum { TRAP_HEADER_WORDS = 3 };
 
 typedef struct {
@@ -87,11 +82,7 @@ static void record_trap(Code *code, uint32_t cause) {
         ITEMS(Position, code->table, code->table->positions) + (cause >> TRAP_REASON_BITS);
     Method *method = RECORD(Method, code->values[position->method]);
     TrapReason reason = cause & ((1 << TRAP_REASON_BITS) - 1);
-    statistics.traps++;
-    if (options.log_compilation && code->trap_count + code->idle_traps < TRAPS_BEFORE_RECOMPILING)
-        fprintf(stderr, "trap      %-10s  %s.%s at %s.%s:%u\n", reason_names[reason],
-                code->method->holder->name, NAME_OF(code->method), method->holder->name,
-                NAME_OF(method), position->bci);
+    event_trap(code, reason, method, position->bci);
     if (reason == TRAP_NOT_READY) {
         await_facts(code);
     } else if (code->trap_count < MAX_RECORDED_TRAPS) {

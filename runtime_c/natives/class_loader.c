@@ -1,4 +1,5 @@
 /* java.lang.ClassLoader, and the natives of other classes that find or define a class by name. */
+#include "../events/events.h"
 #include "conversions.h"
 
 #define NATIVE_CLASS "java/lang/ClassLoader"
@@ -19,7 +20,7 @@ static Class *define_from_memory(Definition definition, Ref name, const void *by
         return NULL;
     }
     SCOPED_TEXT name_text = internal_name_of(name);
-    SCOPED_TEXT source_text = options.verbose_class ? string_text(source) : NULL;
+    SCOPED_TEXT source_text = logs_classes() ? string_text(source) : NULL;
     definition.bytes = memcpy(copy, bytes, length);
     definition.length = length;
     definition.name = name_text;

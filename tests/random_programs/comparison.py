@@ -61,7 +61,7 @@ class Comparison:
             status, output, log = self._jvmjit(mode).run(
                 "-XX:+PrintCompilation", "-cp", classes, "Harness", calls, *names
             )
-            self.optimized_count += len(re.findall(r"^optimized .* S\d+_\d+\.", log, re.MULTILINE))
+            self.optimized_count += len(re.findall(r" (?:compiled|cached) +optimized S\d+_", log))
             lines = output.splitlines()
             for failure in re.findall(r"^cannot compile .*\n(?:Traceback.*\n| .*\n)*.*", log, re.M):
                 yield f"{mode}: {failure}"
