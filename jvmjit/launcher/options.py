@@ -43,6 +43,16 @@ class Exit(Exception):
         super().__init__(stderr or stdout)
         self.stderr, self.stdout, self.status = stderr, stdout, status
 
+    @property
+    def reason(self) -> str:
+        """The one line that tells what is wrong, without what `java` says around it."""
+        for line in f"{self.stdout}\n{self.stderr}".splitlines():
+            if line.startswith("Usage"):
+                break
+            if line and not line.startswith("Error occurred during"):
+                return line.removeprefix("Error: ")
+        return "no program is named"
+
 
 def cannot_create_vm(stderr: str = "", stdout: str = "") -> Exit:
     """How `java` ends when HotSpot rejects an option."""

@@ -29,13 +29,25 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _parse(
+    parser: argparse.ArgumentParser, command: argparse.ArgumentParser | None, words: list[str]
+) -> argparse.Namespace:
+    """A command that has a default for `java_arguments` gets there all that follows `--`."""
+    if not command or command.get_default("java_arguments") is None:
+        return parser.parse_args(words)
+    end = words.index("--") if "--" in words else len(words)
+    known = argparse.Namespace(command=words[0], java_arguments=words[end + 1 :])
+    return command.parse_intermixed_args(words[1:end], known)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="jvmjit-tool", description="Tools that go with jvmjit.")
     commands = parser.add_subparsers(dest="command", required=True)
-    modules = _commands(sys.argv[1:])
+    words = sys.argv[1:]
+    modules = _commands(words)
     for name, module in modules.items():
         module.configure(commands.add_parser(name, help=module.SUMMARY, description=module.SUMMARY))
-    arguments = parser.parse_args()
+    arguments = _parse(parser, commands.choices.get(words[0]) if words else None, words)
     if sys.stdout is None:
         sys.exit("jvmjit-tool: the standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):

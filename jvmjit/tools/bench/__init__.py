@@ -1,0 +1,1 @@
+"""Times a program or a method under several configurations, for `jvmjit-tool bench`."""
