@@ -290,6 +290,7 @@ typedef struct {
     List positions;    /* Position */
     List call_sites;   /* CallSite, by offset */
     List traps;        /* TrapInfo */
+    List recipe;       /* bytes, from which the tools repeat the compilation */
 } CodeTable;
 
 /* The cache is two files. "data-GENERATION" only grows, and each entry in it is a checksum followed

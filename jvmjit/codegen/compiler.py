@@ -16,9 +16,10 @@ from jvmjit.cache.store import Store, key_of
 from jvmjit.frontend.flow import Flow
 from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
-from jvmjit.optimizer.facts import Facts
+from jvmjit.optimizer.observations import Observations
 from jvmjit.optimizer.pipeline import optimize
 from jvmjit.optimizer.printing import decisions_text, graph_text
+from jvmjit.optimizer.recipes import write_recipe
 from jvmjit.optimizer.settings import USUAL, Settings
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.tables import TableWriter
@@ -86,19 +87,14 @@ class Compiler:
         speculates = (
             not self._journal.is_synchronous and method.record.recompilations < _MAX_RECOMPILATIONS
         )
+        past = (self.history.profile, self.history.is_steady) if self.history else ()
+        seen = Observations(constants, request.hot_since, *past)
         c = Compilation(
-            method,
-            request.entry,
-            settings,
-            constants,
-            Facts(method.holder, request.hot_since),
-            speculates,
-            cpu_features=cpu_features(settings.cpu),
+            method, request.entry, settings, seen, speculates, cpu_features(settings.cpu)
         )
-        if self.history:
-            c.load_profile, c.is_steady = self.history.profile, self.history.is_steady
         optimize(c)
         unit = Lowering(c, "m").lower()
+        unit.recipe = write_recipe(c)
         self.resumed |= {
             frame.method: None
             for node in c.graph.nodes()
@@ -112,7 +108,7 @@ class Compiler:
                 calls * max(_calls_in_this_run(method.record), 1) * (callee is not method)
             )
         if self.history:
-            for profile in c.profiles.values():
+            for profile in seen.profiles.values():
                 self.history.save_profile(profile)
         if self._knobs.dump_folder:
             _dump(self._knobs.dump_folder, c, unit)

@@ -93,12 +93,16 @@ class ObjectFile:
                 )
         return code, references
 
+    def section(self, name: str) -> bytes:
+        """Empty if there is none."""
+        named = (
+            each for each in self._sections if self._name(self._section_names, each.name) == name
+        )
+        return next(map(self._contents, named), b"")
+
     def call_sites(self) -> Iterator[tuple[int, int]]:
         """The return offset and the id of each statepoint, in a file with one function."""
-        for section in self._sections:
-            if self._name(self._section_names, section.name) != ".llvm_stackmaps":
-                continue
-            data = self._contents(section)
+        if data := self.section(".llvm_stackmaps"):
             functions, constants, records = struct.unpack_from("<III", data, 4)
             position = 16 + 24 * functions + 8 * constants
             for _ in range(records):

@@ -54,12 +54,14 @@ class Unit:
     declarations: set[str] = field(default_factory=set)
     positions: list[tuple[Step, int, int]] = field(default_factory=list)  # by statepoint id
     traps: list[dict[str, Any]] = field(default_factory=list)
+    recipe: bytes = b""
 
 
 class FunctionBuilder:
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
         self.lines: list[str] = []
+        self.origins: dict[int, Any] = {}  # for the tools: what the lines from a number on are for
         self.label = "entry"
         self._count = 0
 
@@ -76,6 +78,9 @@ class FunctionBuilder:
 
     def emit(self, instruction: str) -> None:
         self.lines.append(instruction)
+
+    def attribute_to(self, origin: object) -> None:
+        self.origins[len(self.lines)] = origin
 
     def value(self, instruction: str) -> str:
         self._count += 1

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ class Knobs(NamedTuple):
     dump_folder: Path | None
 
     def applied_to(self, settings: Settings) -> Settings:
-        return replace(settings, **self.overrides)
+        return settings.with_changes(self.overrides)
 
 
 def parse_knobs(arguments: Sequence[str]) -> Knobs:
@@ -28,7 +27,4 @@ def parse_knobs(arguments: Sequence[str]) -> Knobs:
     parser.add_argument("--dump", type=Path)
     given = vars(parser.parse_args(arguments))
     dump_folder = given.pop("dump", None)
-    return Knobs(
-        {name: frozenset(each) if isinstance(each, list) else each for name, each in given.items()},
-        dump_folder,
-    )
+    return Knobs(given, dump_folder)

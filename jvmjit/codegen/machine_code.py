@@ -1,6 +1,7 @@
 """Runs LLVM on units, and packs the machine code as CodeTables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count, takewhile
 from typing import Any
 
@@ -25,7 +26,7 @@ def module_text(units: Sequence[Unit]) -> str:
     return "\n".join([module_header(), *declarations, *(unit.text for unit in units)])
 
 
-def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
+def code_table(unit: Unit, objects: ObjectFile) -> bytes:
     code, references = objects.extract(unit.name)
     steps = unit.steps
 
@@ -67,20 +68,28 @@ def _code_table(unit: Unit, objects: ObjectFile) -> bytes:
                 for trap in unit.traps
             ],
         ),
+        recipe=table.raw(unit.recipe),
     )
 
 
+@contextmanager
+def parsed(text: str) -> Iterator[Any]:
+    """A context keeps every constant and type that it has seen, so each module has its own."""
+    with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+        yield module
+
+
+def prepare(module: Any, tier: int, settings: Settings) -> Any:
+    """Runs the tier's passes, and returns its target machine. Baseline code has no settings."""
+    if tier != lib.TIER_OPTIMIZED:
+        return target_machine(0)
+    module.verify()
+    optimize(module, settings)
+    return optimizing_machine(settings)
+
+
 def compile_units(units: Sequence[Unit], settings: Settings) -> list[bytes]:
-    """Several baseline units, or one optimised. Only that depends on the settings."""
-    is_optimized = units[0].tier == lib.TIER_OPTIMIZED
-    # A context keeps every constant and type that it has seen, so each module has its own.
-    with (
-        llvm.create_context() as context,
-        llvm.parse_assembly(module_text(units), context) as module,
-    ):
-        if is_optimized:
-            module.verify()
-            optimize(module, settings)
-        machine = optimizing_machine(settings) if is_optimized else target_machine(0)
-        objects = ObjectFile(machine.emit_object(module))
-    return [_code_table(unit, objects) for unit in units]
+    """Several baseline units, or one optimised."""
+    with parsed(module_text(units)) as module:
+        objects = ObjectFile(prepare(module, units[0].tier, settings).emit_object(module))
+    return [code_table(unit, objects) for unit in units]

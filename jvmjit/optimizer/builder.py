@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import INT, REFERENCE, VOID, Kind
+from jvmjit.frontend.emitter import Emitter
 from jvmjit.records.steps import Step
 from jvmjit.records.views import ClassView, MethodView
 
@@ -91,6 +92,7 @@ class Builder:
         self.position = Position(c.method, 0, None)
         self.is_protected = False
         self.capture_state: Callable[[], Node]
+        self.emitter: Emitter[Node] | None = None
         self._parents: dict[Group, Group] = {}
 
     def add(
@@ -111,6 +113,7 @@ class Builder:
             if node.effect is Effect.BARRIER:
                 self.forget_memory()
         node.position, node.is_protected = self.position, self.is_protected
+        node.bci = self.emitter.bci if self.emitter else None
         self.node_count += 1
         return path.block.add(node)
 
@@ -240,7 +243,7 @@ class Builder:
 
     def end(self, op: str, *args: Node, info: Any = None) -> None:
         node = self.path.block.add(Node(op, VOID, args, info))
-        node.position = self.position
+        node.position, node.bci = self.position, self.emitter.bci if self.emitter else None
 
     def fork(self, probability: float) -> Path:
         """A path to a new successor of the current block."""

@@ -11,7 +11,7 @@ from jvmjit.frontend.classfile import Access, ReferenceKind
 from jvmjit.frontend.descriptors import INT, LONG, REFERENCE, VOID, Kind
 from jvmjit.frontend.emitter import Site, Use
 from jvmjit.records.profile import Receivers
-from jvmjit.records.views import ClassView, MethodView, class_view, method_view
+from jvmjit.records.views import ClassView, MethodView, method_view
 
 from . import objects
 from .builder import Builder, Condition, DeadEnd, Path
@@ -57,9 +57,9 @@ def call_directly(
 def inline_or_call(
     p: Parser, target: MethodView, arguments: Sequence[Node], result: Kind
 ) -> Node | None:
-    b, objection = p.b, p.b.inliner.objection(p, target)
-    p.c.note("inline", b.position, f"{target}: {objection or 'inlined'}")
-    if objection:
+    b, (is_inlined, reason) = p.b, p.b.inliner.decide(p, target)
+    p.c.note("inline", b.position, target, "inlined" if is_inlined else "called", reason)
+    if not is_inlined:
         return call(
             p,
             b.record(target),
@@ -77,7 +77,7 @@ def _assume_selected(
 ) -> None:
     facts = p.c.facts
     selected = facts.steps.add(lib.STEP_VIRTUAL, facts.name(receiver), facts.name(resolved))
-    p.b.require(facts.equal(selected, facts.name(target)), receiver.record.defined_at)
+    p.b.require(facts.equal(selected, facts.name(target)), p.c.seen.defined_at(receiver))
 
 
 def _select(p: Parser, resolved: MethodView, receiver: Node) -> Node:
@@ -100,11 +100,7 @@ def _likely_targets(
     targets: dict[MethodView, dict[ClassView, int]] = {}
     bound = receiver.type.bound
     for klass, count in sorted(seen.counts.items(), key=lambda item: -item[1]):
-        target = (
-            klass.select(resolved)
-            if klass.record.mirror and (not bound or klass.is_subtype_of(bound))
-            else None
-        )
+        target = klass.select(resolved) if not bound or klass.is_subtype_of(bound) else None
         if target:
             targets.setdefault(target, {})[klass] = count
     return targets
@@ -145,7 +141,7 @@ def _dispatch(
             if len(classes) == 1:
                 _assume_selected(p, first, resolved, target)
             else:
-                b.require(p.c.facts.name(target), target.holder.record.defined_at)
+                b.require(p.c.facts.name(target), p.c.seen.defined_at(target.holder))
                 b.assume_type(receiver, target.holder, b.guard(test, lib.TRAP_RECEIVER))
             value = call_directly(p, target, [b.refined(receiver), *arguments[1:]], result)
             b.path.block.is_protected = p.is_protected
@@ -155,7 +151,13 @@ def _dispatch(
             return join_results(b, ways)
         b.path = rest
     with contextlib.suppress(DeadEnd):
-        p.c.note("inline", b.position, f"{resolved}: receivers vary")
+        p.c.note(
+            "inline",
+            b.position,
+            resolved,
+            "dispatched",
+            "the receiver's class varies" if total else "the receiver's class is not known",
+        )
         value = call(
             p,
             _select(p, resolved, receiver),
@@ -199,16 +201,19 @@ def _invoke_unlinked(p: Parser, site: Site, arguments: list[Node], result: Kind)
 
 
 def invoke(p: Parser, site: Site, arguments: list[Node], result: Kind) -> Node | None:
-    b, address = p.b, p.linked()
-    if not address:
+    b, target = p.b, p.linked(method_view)
+    if not target:
+        member = (
+            p.flow.pool.member(site.entry).name if site.use is not Use.INDY else "invokedynamic"
+        )
+        p.c.note("inline", b.position, member, "called", "the call site is not linked yet")
         return _invoke_unlinked(p, site, arguments, result)
-    target = method_view(address)
     p.assume_linked(site, target)
     if site.use in (Use.VIRTUAL, Use.INTERFACE):
-        seen, interface = p.profile.receivers(p.bci), p.profile.dispatch_site(p.bci).interface
-        if interface:
+        seen = p.c.seen.receivers(p.method, p.bci)
+        if interface := p.c.seen.required_interface(p.method, p.bci):
             receiver = p.check_null(arguments[0])
-            required = p.assume_entry(p.flow.pool.entries[site.entry][0], class_view(interface))
+            required = p.assume_entry(p.flow.pool.entries[site.entry][0], interface)
             p.check(
                 (b.add("instance_of", INT, receiver, required, info=False), True),
                 "throw_not_implemented",
@@ -222,7 +227,9 @@ def invoke(p: Parser, site: Site, arguments: list[Node], result: Kind) -> Node |
         word = p.method.layout.sites[p.bci] + 1
         step = p.c.facts.steps.add(lib.STEP_DATA_WORD, p.c.facts.name(p.method), number=word)
         arguments.append(
-            p.site_object(word, step) if p.profile.words[word] else p.constant(REFERENCE, 0)
+            p.site_object(word, step)
+            if p.c.seen.is_word_set(p.method, word)
+            else p.constant(REFERENCE, 0)
         )
     return call_directly(p, target, arguments, result)
 
@@ -238,11 +245,11 @@ def _constant_target(p: Parser, member_name: Node | None) -> MethodView | None:
     resolved = _constant_field(p, member_name, "MemberName", "method")
     if not resolved or not resolved.constant:
         return None
-    target = method_view(resolved.constant.read(lib.HIDDEN_SLOT_OFFSET, LONG))
+    target = p.c.seen.hidden_record(resolved.constant.copy, method_view)
     if target.flags & lib.MEMBER_POLYMORPHIC:
         return None
     step = objects.read_step(p.b, resolved.constant, lib.HIDDEN_SLOT_OFFSET, LONG)
-    p.b.require(p.c.facts.equal(step, p.c.facts.name(target)), target.holder.record.defined_at)
+    p.b.require(p.c.facts.equal(step, p.c.facts.name(target)), p.c.seen.defined_at(target.holder))
     return target
 
 

@@ -1,15 +1,13 @@
 """What the passes of one compilation share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jvmjit.records.profile import Profile
 from jvmjit.records.views import MethodView
 
-from .constants import Constants
 from .facts import Facts
-from .ir import Graph, Position
+from .ir import Graph, Node, Position
+from .observations import Counts, Observations
 from .settings import Settings
 
 
@@ -20,7 +18,9 @@ class Unsupported(Exception):
 class Decision(NamedTuple):
     topic: str
     position: Position | None
-    text: str
+    subject: object  # a view, or words
+    outcome: str
+    reason: str
 
 
 @dataclass
@@ -28,26 +28,29 @@ class Compilation:
     method: MethodView
     entry: int
     settings: Settings
-    constants: Constants
-    facts: Facts
+    seen: Observations
     speculates: bool  # on the profile; without one, every path is compiled
-    load_profile: Callable[[MethodView], Profile] = Profile
-    # Whether the constant at a path has had this value in every run.
-    is_steady: Callable[[tuple[int, ...], int], bool] = lambda path, value: True
     cpu_features: frozenset[str] = frozenset()  # as LLVM names them
     graph: Graph = field(default_factory=Graph)
-    profiles: dict[MethodView, Profile] = field(default_factory=dict)
+    profiles: dict[MethodView, Counts] = field(default_factory=dict)
     inlined_calls: dict[MethodView, float] = field(default_factory=dict)  # for each entry
     is_abridged: bool = False  # a larger budget would inline more
     decisions: list[Decision] = field(default_factory=list)
+    kept_checks: dict[Node, str] = field(default_factory=dict)  # why a pass left a guard in a loop
+    facts: Facts = field(init=False)
 
-    def profile(self, method: MethodView) -> Profile:
+    def __post_init__(self) -> None:
+        self.facts = Facts(self.method.holder)
+
+    def profile(self, method: MethodView) -> Counts:
         if method not in self.profiles:
-            self.profiles[method] = self.load_profile(method)
+            self.profiles[method] = Counts(self.seen, method)
         return self.profiles[method]
 
     def has_trapped(self, position: Position, reason: int) -> bool:
         return (position.bci, reason) in self.profile(position.method).traps
 
-    def note(self, topic: str, position: Position | None, text: str) -> None:
-        self.decisions.append(Decision(topic, position, text))
+    def note(
+        self, topic: str, position: Position | None, subject: object, outcome: str, reason: str
+    ) -> None:
+        self.decisions.append(Decision(topic, position, subject, outcome, reason))

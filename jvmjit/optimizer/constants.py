@@ -1,13 +1,18 @@
 """Objects that are constant for the rest of the run, read from the copies in the journal."""
 
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access
-from jvmjit.frontend.descriptors import BYTES_OF_LETTER
-from jvmjit.records.memory import VIEWS, WORDS, address_of
+from jvmjit.frontend.descriptors import INT
+from jvmjit.records.memory import WORDS, address_of
 from jvmjit.records.steps import Step
 from jvmjit.records.views import ClassView, FieldView, class_view
+
+if TYPE_CHECKING:
+    from .observations import Observations
 
 BOXES = frozenset(
     "java/lang/" + name
@@ -45,29 +50,32 @@ def is_immutable(field: FieldView) -> bool:
 
 
 class ConstantObject(NamedTuple):
-    copy: int  # its address
+    seen: Observations
+    copy: int  # its number there
     step: Step  # that finds the object in another run
     path: tuple[int, ...]  # names it for good: a class's key, then numbers and offsets
     stable_dimensions: int = 0  # how deep its elements are constant once set
 
     @property
     def type(self) -> ClassView:
-        return class_view(WORDS[self.copy // 4])
+        return self.seen.class_of(self.copy)
+
+    @property
+    def mirrored(self) -> ClassView:
+        return self.seen.hidden_record(self.copy, class_view)
 
     @property
     def shape(self) -> int:
         """Stands for what code assumes of it: its class, or the class that it mirrors."""
         is_mirror = self.type.record.kind == lib.CLASS_MIRROR
-        return hash(
-            (class_view(self.read(lib.HIDDEN_SLOT_OFFSET, "J")) if is_mirror else self.type).key
-        )
+        return hash((self.mirrored if is_mirror else self.type).key)
 
     @property
     def has_elements(self) -> bool:
-        return bool(self.stable_dimensions and WORDS[(self.copy + lib.MARK_OFFSET) // 4])
+        return bool(self.stable_dimensions and self.read(lib.MARK_OFFSET, INT))
 
     def read(self, offset: int, letter: str) -> Any:
-        return VIEWS[letter][(self.copy + offset) // BYTES_OF_LETTER[letter]]
+        return self.seen.read(self.copy, offset, letter)
 
 
 class Constants:

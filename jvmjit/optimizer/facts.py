@@ -16,15 +16,15 @@ View = ClassView | FieldView | MethodView
 
 @dataclass(eq=False)
 class Group:
-    time: int  # by the journal's clock, when the last of its facts came true
+    time: int  # how long after the method was hot the last of its facts came true
     frequency: float
     steps: set[Step] = field(default_factory=set)
 
 
 class Facts:
-    def __init__(self, own_class: ClassView, hot_since: int) -> None:
+    def __init__(self, own_class: ClassView) -> None:
         self.steps = Steps()
-        self.first_group = Group(hot_since, 1)
+        self.first_group = Group(0, 1)
         self._names: dict[View, Step] = {own_class: self.steps.own_class}
 
     def name(self, view: View) -> Step:

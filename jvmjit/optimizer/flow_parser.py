@@ -72,6 +72,7 @@ class FlowParser(Emitter[Node]):
 
     def resume_building(self) -> None:
         self.b.position = self.position_at(self.reported_bci)
+        self.b.emitter = self
         self.b.capture_state, self.b.is_protected = self._capture_state, self.is_protected
 
     def _live_values(self, bci: int, stack: Sequence[Node]) -> dict[int, Node]:

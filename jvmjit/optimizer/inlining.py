@@ -22,17 +22,6 @@ _MAX_NODES = 6000
 _TINY_SIZE = 10  # no larger than the call
 
 
-def _compiled_size(target: MethodView) -> int:
-    return max(
-        (
-            code.size
-            for code in target.codes()
-            if code.tier == lib.TIER_OPTIMIZED and code.entry == lib.ENTRY_NORMAL
-        ),
-        default=0,
-    )
-
-
 class Inliner:
     def __init__(self, c: Compilation, least_merit: float, budget: float) -> None:
         self._c, self._least_merit, self._room = c, least_merit, budget
@@ -51,12 +40,14 @@ class Inliner:
         c = self._c
         if not c.settings.uses("inline"):
             return "inlining is off"
-        if not target.declared.code or target.record.binding == lib.BINDING_VM:
-            return "no bytecode"
+        if not target.declared.code or c.seen.is_bound_to_vm(target):
+            return "it is native"
+        if c.settings.is_replaced(target):
+            return "--jit-replace gives its code"
         if target.flags & lib.MEMBER_DONT_INLINE:
             return "marked @DontInline"
         if len(target.declared.code.bytecode) > 8 * c.settings.largest_callee:
-            return "too large"
+            return f"too large: {len(target.declared.code.bytecode)} bytes"
         if not c.profile(target).invocations and c.speculates:
             return "has never run"
         try:
@@ -65,14 +56,15 @@ class Inliner:
             return str(reason)
         return None
 
-    def objection(self, p: FlowParser, target: MethodView) -> str | None:
+    def decide(self, p: FlowParser, target: MethodView) -> tuple[bool, str]:
+        """Whether to inline it, and why."""
         if objection := self._structural_objection(target):
-            return objection
+            return False, objection
         settings, b = self._c.settings, p.b
         if p.depth >= _MAX_DEPTH or b.node_count > _MAX_NODES:
-            return "the compilation is too large"
+            return False, "the compilation is too large"
         if target.flags & lib.MEMBER_FORCE_INLINE:
-            return None
+            return True, "marked @ForceInline"
         size = self._size_that_ran(target)
         recursion, parser = 0, p
         while parser.caller:
@@ -80,27 +72,29 @@ class Inliner:
         if recursion + (parser.method is target) > settings.max_recursion + (
             size <= settings.small_callee
         ):
-            return "recursive"
+            return False, "recursive"
         if size <= _TINY_SIZE:
-            return None
+            return True, f"tiny: {size} bytes"
         if size > settings.largest_callee:
-            return "too large"
+            return False, f"too large: {size} bytes have run, over {settings.largest_callee}"
         if (
             size > settings.small_callee
-            and _compiled_size(target) > settings.largest_compiled_callee
+            and self._c.seen.compiled_size(target) > settings.largest_compiled_callee
         ):
-            return "already compiled to much code"
+            return False, "already compiled to much code"
+        calls = b.path.block.frequency / b.unit_frequency
+        figures = f"{size} bytes, called {calls:.3g} times per entry"
         size -= _TINY_SIZE // 2  # the call goes
-        merit = b.path.block.frequency / b.unit_frequency / size
+        merit = calls / size
         if merit < self._least_merit:
-            return "not called often enough for its size"
+            return False, "too rare for its size: " + figures
         self._candidates.append((merit, size))
         # A small callee often takes or returns an object that then need not be allocated.
         if size > self._room + (size <= settings.small_callee) * settings.inlining_budget / 2:
             self._best_refused = max(self._best_refused, merit)
-            return "over budget"
+            return False, "over the inlining budget: " + figures
         self._room -= size
-        return None
+        return True, "frequent enough: " + figures
 
     @property
     def has_run_out(self) -> bool:

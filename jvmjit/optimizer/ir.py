@@ -134,6 +134,7 @@ class Shape(NamedTuple):
 class Node:
     __slots__ = (
         "args",
+        "bci",
         "block",
         "constant",
         "effect",
@@ -154,6 +155,7 @@ class Node:
         self.constant: ConstantObject | None = None
         self.state: Node | None = None  # to go on from if a guard fails, or an allocation
         self.position: Position | None = None
+        self.bci: int | None = None  # for the tools; `position` only follows what can throw
         self.is_protected = False  # an exception here would meet a handler
         self.block: Block | None = None
         self.replacement: Node | None = None

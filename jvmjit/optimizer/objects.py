@@ -5,7 +5,7 @@ from jvmjit.frontend.arithmetic import to_bits
 from jvmjit.frontend.classfile import Access
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, LONG, REFERENCE, VOID
 from jvmjit.records.steps import Step
-from jvmjit.records.views import ClassView, FieldView, class_view
+from jvmjit.records.views import ClassView, FieldView
 
 from .builder import Builder
 from .constants import ConstantObject, is_immutable
@@ -16,13 +16,12 @@ _NON_NULL = ObjectType(is_non_null=True)
 
 def mirror_of(b: Builder, klass: Node) -> Node:
     mirror = b.add("mirror", REFERENCE, klass, type=_NON_NULL)
-    if (
-        klass.op == "record"
-        and not mirror.constant
-        and (copy := b.c.constants.copy_at(klass.info.address))
-    ):
+    if klass.op == "record" and not mirror.constant and (copy := b.c.seen.mirror(klass.info)):
         mirror.constant = ConstantObject(
-            copy, b.facts.steps.add(lib.STEP_MIRROR, b.facts.name(klass.info)), klass.info.key
+            b.c.seen,
+            copy,
+            b.facts.steps.add(lib.STEP_MIRROR, b.facts.name(klass.info)),
+            klass.info.key,
         )
         mirror.type = ObjectType.of(mirror.constant.type)
     return mirror
@@ -34,15 +33,15 @@ def constant_object(
     """Assumes the object's class, and makes the node that loads it."""
     facts, steps = b.facts, b.facts.steps
     if found.type.record.kind == lib.CLASS_MIRROR:
-        mirrored = class_view(found.read(lib.HIDDEN_SLOT_OFFSET, "J"))
+        mirrored = found.mirrored
         b.require(
             facts.equal(found.step, steps.add(lib.STEP_MIRROR, facts.name(mirrored))),
-            mirrored.record.defined_at,
+            b.c.seen.defined_at(mirrored),
         )
         return mirror_of(b, b.record(mirrored))
     b.require(
         facts.equal(steps.add(lib.STEP_CLASS_OF, found.step), facts.name(found.type)),
-        found.type.record.defined_at,
+        b.c.seen.defined_at(found.type),
     )
     node = b.add(
         op, REFERENCE, *args, b.proof(), info=info, type=ObjectType.of(found.type, is_exact=True)
@@ -69,11 +68,11 @@ def _fold(
         return None
     step, path = read_step(b, holder.constant, offset, letter), (*holder.constant.path, offset)
     found = (
-        ConstantObject(value, step, path, stable_dimensions)
+        ConstantObject(b.c.seen, value, step, path, stable_dimensions)
         if kind == REFERENCE and value
         else None
     )
-    if not b.c.is_steady(path, found.shape if found else bits):
+    if not b.c.seen.is_steady(path, found.shape if found else bits):
         return None
     if found:
         return constant_object(b, found, "fixed_load", holder, info=(offset, letter))
@@ -91,7 +90,7 @@ def _fold_field(b: Builder, holder: Node, field: FieldView) -> Node | None:
     if not b.c.settings.uses("constants"):
         return None
     if field.is_static:
-        if not b.c.constants.is_initialized(field.holder):
+        if not b.c.seen.is_initialized(field.holder):
             return None
         b.require(b.facts.steps.add(lib.STEP_CHECK_INITIALIZED, b.facts.name(field.holder)))
     dimensions = field.is_stable * (len(field.descriptor) - len(field.descriptor.lstrip("[")))

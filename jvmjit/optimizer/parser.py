@@ -3,7 +3,8 @@ trap, or after that has been taken, a call of the runtime."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.arithmetic import OPERATIONS, Number
@@ -27,6 +28,8 @@ from .constants import ConstantObject
 from .facts import View
 from .flow_parser import FlowParser
 from .ir import Node, ObjectType, Shape
+
+T = TypeVar("T")
 
 _NON_NULL = ObjectType(is_non_null=True)
 _MAX_ARRAY_LENGTH = 2**31 - 3
@@ -58,22 +61,26 @@ class Parser(FlowParser):
             lib.STEP_SITE, facts.name(self.method), self.method.layout.sites[self.bci], packed(site)
         )
 
-    def linked(self) -> int:
-        """What the instruction's site is linked to, or 0 if it must be linked as it runs."""
-        value = self.profile.linked(self.bci)
+    def linked(self, view: Callable[[int], T]) -> T | None:
+        """What the instruction's site is linked to, or None if it must be linked as it runs."""
+        value = self.c.seen.linked(self.method, self.bci, view)
         position = self.position_at(self.bci)
         if not value and self.c.speculates and not self.c.has_trapped(position, lib.TRAP_UNLINKED):
             self.b.trap(lib.TRAP_UNLINKED, position)
         return value
 
+    @property
+    def _linked_at(self) -> int:
+        return self.c.seen.linked_at(self.method, self.bci)
+
     def assume_linked(self, site: Site, view: View) -> None:
         fact = self.c.facts.equal(self.site_step(site), self.c.facts.name(view))
-        self.b.require(fact, self.profile.linked_at(self.bci))
+        self.b.require(fact, self._linked_at)
 
     def assume_entry(self, entry: int, named: ClassView) -> Node:
         facts = self.c.facts
         resolved = facts.steps.add(lib.STEP_ENTRY, facts.name(self.method.holder), number=entry)
-        self.b.require(facts.equal(resolved, facts.name(named)), self.profile.linked_at(self.bci))
+        self.b.require(facts.equal(resolved, facts.name(named)), self._linked_at)
         return self.c.graph.record(named)
 
     def site_address(self) -> Node:
@@ -90,17 +97,19 @@ class Parser(FlowParser):
     def site_object(self, word: int, step: Step, stable_dimensions: int = 0) -> Node:
         """The object that a word of the method's data refers to."""
         b, info = self.b, (self.c.facts.data(self.method), word)
-        if copy := self.c.constants.copy_at(self.profile.data + 4 * word):
-            found = ConstantObject(copy, step, (*self.method.key, word), stable_dimensions)
-            if self.c.is_steady(found.path, found.shape):
+        if copy := self.c.seen.site_object(self.method, word):
+            found = ConstantObject(
+                self.c.seen, copy, step, (*self.method.key, word), stable_dimensions
+            )
+            if self.c.seen.is_steady(found.path, found.shape):
                 return objects.constant_object(b, found, "site_constant", info=info)
         b.require(step)
         return b.add("site_constant", REFERENCE, b.proof(), info=info, type=_NON_NULL)
 
     def _class_at(self, site: Site) -> Node:
-        if address := self.linked():
-            self.assume_linked(site, class_view(address))
-            return self.c.graph.record(class_view(address))
+        if klass := self.linked(class_view):
+            self.assume_linked(site, klass)
+            return self.c.graph.record(klass)
         return self.link_now(site)
 
     def constant(self, kind: Kind, value: Number) -> Node:
@@ -124,13 +133,13 @@ class Parser(FlowParser):
 
     def load_constant(self, site: Site, kind: Kind) -> Node:
         b, tag = self.b, self.flow.pool.tags[site.entry]
-        if not self.linked():
+        if not self.linked(bool):
             value = self.link_now(site, REFERENCE)
         elif tag == Tag.CLASS:
-            named = class_view(self.method.holder.record.resolved[site.entry])
+            named = self.c.seen.resolved_class(self.method.holder, site.entry)
             return objects.mirror_of(b, self.assume_entry(site.entry, named))
         else:
-            b.require(self.site_step(site), self.profile.linked_at(self.bci) * (tag != Tag.STRING))
+            b.require(self.site_step(site), self._linked_at * (tag != Tag.STRING))
             value = self.site_object(
                 self.method.layout.sites[self.bci], self.site_step(site), site.use is Use.DYNAMIC
             )
@@ -150,8 +159,7 @@ class Parser(FlowParser):
     def _field_at(self, site: Site, holder: Node | None) -> tuple[FieldView | Node, Node]:
         """The field, or else its offset, and the object that has it."""
         b = self.b
-        if address := self.linked():
-            field = field_view(address)
+        if field := self.linked(field_view):
             self.assume_linked(site, field)
             return field, self.check_null(holder) if holder else objects.mirror_of(
                 b, b.record(field.holder)
@@ -285,7 +293,7 @@ class Parser(FlowParser):
     def _class_unless_null(self, site: Site, value: Node) -> Node:
         """A site that has only met null is not linked, and must not be for another null."""
         b, is_null = self.b, self.b.test("eq", value, self.constant(REFERENCE, 0))
-        if self.profile.linked(self.bci) or b.truth(is_null) is False:
+        if self.c.seen.linked(self.method, self.bci, class_view) or b.truth(is_null) is False:
             return self._class_at(site)
         unused = b.record(self.method.holder)
         if b.truth(is_null):

@@ -78,7 +78,7 @@ def build_graph(c: Compilation) -> None:
     if least_merit := inliner.better_least_merit():
         c.graph, c.facts, c.decisions = (
             Graph(),
-            Facts(c.method.holder, c.facts.first_group.time),
+            Facts(c.method.holder),
             [],
         )
         c.inlined_calls.clear()
@@ -87,7 +87,8 @@ def build_graph(c: Compilation) -> None:
 
 def optimize(c: Compilation, after_pass: Callable[[str], None] = lambda name: None) -> None:
     build_graph(c)
+    after_pass("parse")
     for name, run in PASSES:
         if c.settings.uses(name):
             run(c)
-            after_pass(name)
+            after_pass(name or getattr(run, "func", run).__module__.rpartition(".")[2])

@@ -1,6 +1,7 @@
 """The optimiser's knobs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 PARSER_FEATURES = ("inline", "intrinsics", "constants", "prune")
 NATIVE = "native"  # this machine's CPU
@@ -25,6 +26,16 @@ class Settings:
 
     def uses(self, feature: str) -> bool:
         return feature not in self.disabled
+
+    def is_replaced(self, method: object) -> bool:
+        return bool(self.replaced) and str(method) in self.replaced
+
+    def with_changes(self, changes: dict[str, Any]) -> "Settings":
+        """Lists stand for sets."""
+        sets: dict[str, Any] = {
+            name: frozenset(each) for name, each in changes.items() if isinstance(each, list)
+        }
+        return replace(self, **changes | sets)
 
 
 # What one of these abridges is compiled again with a later one, when there is time.

@@ -46,6 +46,10 @@ class Profile:
     def dispatch_site(self, bci: int) -> Any:
         return record("DispatchSite", self.data + 4 * self.method.layout.sites[bci])
 
+    def required_interface(self, bci: int) -> int:
+        address: int = self.dispatch_site(bci).interface if self.data else 0
+        return address
+
     def receivers(self, bci: int) -> Receivers:
         stored = self.stored_receivers.get(bci, Receivers({}, 0))
         if not self.data:

@@ -18,8 +18,10 @@ from typing import Any
 from jvmjit._runtime import lib
 from jvmjit.frontend.arithmetic import OPERATIONS
 from jvmjit.optimizer.compilation import Compilation
+from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.facts import Group
 from jvmjit.optimizer.ir import Block, Check, Frame, Graph, Node, ObjectType, Position, Shape
+from jvmjit.optimizer.observations import Observations
 from jvmjit.optimizer.printing import graph_text
 from jvmjit.optimizer.settings import Settings
 
@@ -138,7 +140,8 @@ def optimized(
     """`traps` are the reasons for which the method has trapped before."""
     profile: Any = StandIn(traps={(0, reason) for reason in traps})
     facts: Any = StandIn(is_subtype=StandIn.is_subtype_of)
-    c = Compilation(_METHOD, 0, Settings(), None, facts, True, lambda method: profile)
+    c = Compilation(_METHOD, 0, Settings(), Observations(Constants(None)), True)
+    c.facts, c.profile = facts, lambda method: profile
     c.graph = parse(text)
     for run in passes:
         run(c)

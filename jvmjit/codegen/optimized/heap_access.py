@@ -20,7 +20,7 @@ class Metadata:
             '!1 = !{!"branch_weights", i32 100000, i32 1}',
             '!2 = !{!"branch_weights", i32 1, i32 100000}',
         ]
-        self._tags: dict[object, str] = {}
+        self.tags: dict[object, str] = {}
 
     def add(self, contents: str) -> str:
         name = f"!{len(self.lines)}"
@@ -28,10 +28,10 @@ class Metadata:
         return name
 
     def alias(self, place: object) -> str:
-        if place not in self._tags:
-            node = self.add(f'!"place{len(self._tags)}", !0, i64 0')
-            self._tags[place] = ", !tbaa " + self.add(f"{node}, {node}, i64 0")
-        return self._tags[place]
+        if place not in self.tags:
+            node = self.add(f'!"place{len(self.tags)}", !0, i64 0')
+            self.tags[place] = ", !tbaa " + self.add(f"{node}, {node}, i64 0")
+        return self.tags[place]
 
     def weights(self, frequencies: list[float]) -> str:
         total = sum(frequencies) or 1

@@ -52,10 +52,16 @@ class Lowering:
         self._unwinding: list[str] = []
         self._needs_failure_exit = False
 
+    @property
+    def alias_classes(self) -> list[object]:
+        """What each `place` in the alias metadata stands for."""
+        return list(self._heap.metadata.tags)
+
     def lower(self) -> Unit:
         out, graph = self.out, self._c.graph
         phi_lines = {}
         for block in graph.blocks:
+            out.attribute_to(block)
             if block is not graph.entry:
                 out.start(f"b{block.number}")
             for number, phi in enumerate(block.phis):
@@ -63,6 +69,7 @@ class Lowering:
                 out.emit("")
             for node in block.nodes:
                 if node.op not in _UNLOWERED:
+                    out.attribute_to(node)
                     self._values[node] = (
                         _LOWERINGS.get(node.op, Lowering._arithmetic)(self, node) or ""
                     )
@@ -89,6 +96,7 @@ class Lowering:
     def _emit_exits(self) -> None:
         out = self.out
         for state, (label, causes) in self._traps.items():
+            out.attribute_to(state)
             for cause, source in causes.items():
                 out.start(source)
                 out.emit(f"{store_trap_cause(cause)}\nbr label %{label}")
@@ -97,6 +105,7 @@ class Lowering:
             words = [out.to_word(value.kind, self._text(value)) for value in values]
             out.runtime_call("save_trap", "void", ("i32", str(number)), *words, attributes="cold")
             out.emit("br label %trapped")
+        out.attribute_to(None)
         if self._traps:
             out.start("trapped")
             pair = out.runtime_call("run_trap", result_type(self._result), marker="tail")

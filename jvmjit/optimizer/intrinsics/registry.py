@@ -79,9 +79,11 @@ def expand_intrinsic(
     function = _intrinsic_of(target)
     if not function or not target.holder.is_boot or not p.c.settings.uses("intrinsics"):
         return False, None
+    if p.c.settings.is_replaced(target):
+        return False, None
     try:
         result = function(p, target, *arguments)
     except Declined:
         return False, None
-    p.c.note("inline", p.b.position, f"{target}: intrinsic")
+    p.c.note("inline", p.b.position, target, "intrinsic", "the compiler has its own code for it")
     return True, result

@@ -103,7 +103,7 @@ def _allocate_instance(p: Parser, method: MethodView, unsafe: Node, mirror: Node
     made = klass.info if klass.op == "record" else None
     if (
         not made
-        or not p.c.constants.is_initialized(made)
+        or not p.c.seen.is_initialized(made)
         or not made.record.instance_size
         or made.record.has_finalizer
     ):
@@ -119,6 +119,7 @@ def _allocate_array(
     p: Parser, method: MethodView, unsafe: Node, mirror: Node, length: Node
 ) -> Node:
     element = mirror.base.args[0] if mirror.base.op == "mirror" else mirror
-    if element.op != "record" or not element.info.array:
+    array = p.c.seen.array_of(element.info) if element.op == "record" else None
+    if not array:
         raise Declined
-    return p.allocate_array(p.b.record(element.info.array), length)
+    return p.allocate_array(p.b.record(array), length)

@@ -16,7 +16,7 @@ from ..loops import Counter, Loop, find_loops
 from ..predicates import Preheader
 
 _MAX_INT = 2**31 - 1
-_FEWEST_TRIPS = 3  # below this, the predicates cost more than the checks
+FEWEST_TRIPS = 3  # below this, the predicates cost more than the checks
 
 
 class Linear(NamedTuple):
@@ -122,6 +122,15 @@ class _LoopRanges:
             offset,
         )
 
+    def _why_kept(self, test: Node, reason: int | None) -> str:
+        if not self._loop.is_invariant(test.args[1]):
+            return "the array may be another one in each iteration"
+        if reason is None:
+            return "few iterations reach it, or a check before the loop has failed"
+        if self._loop.is_invariant(test.args[0]):
+            return "the index is fixed, but the check could not leave the loop"
+        return "the index is not of the form a * i + b in the loop's counter i"
+
     def remove_checks(self) -> None:
         loop, counter = self._loop, self._counter
         wide: dict[Node, tuple[Node, Node]] = {}  # by guard
@@ -144,11 +153,18 @@ class _LoopRanges:
                         and not loop.is_invariant(test.args[0])
                         else None
                     )
-                    self._c.note("range check", node.position, "hoisted" if index else "kept")
                     if index and reason is not None:
+                        self._c.note(
+                            "check",
+                            node.position,
+                            "range check",
+                            "hoisted",
+                            "the first and last index are checked before the loop",
+                        )
                         node.replacement, *parts = self._predicate(index, test.args[1], reason)
                         wide[node] = parts[0], parts[1]
                         continue
+                    self._c.kept_checks.setdefault(node, self._why_kept(test, reason))
                 if node.op in ("load_element", "store_element") and node.args[2] in wide:
                     scale, offset = wide[node.args[2]]
                     scaled = block.add(
@@ -166,7 +182,7 @@ class _LoopRanges:
 
 def remove_range_checks(c: Compilation) -> None:
     for loop in find_loops(c.graph):
-        if (counter := loop.counter()) and loop.trips > _FEWEST_TRIPS:
+        if (counter := loop.counter()) and loop.trips > FEWEST_TRIPS:
             _LoopRanges(c, loop, counter).remove_checks()
     for node in c.graph.nodes():
         node.resolve_inputs()

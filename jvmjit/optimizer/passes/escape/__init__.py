@@ -16,6 +16,7 @@ from ...loops import find_loops
 from .draft import Draft, Limit
 from .joins import LoopEntry, merge
 from .nodes import visit
+from .reasons import note_allocations
 
 _MAX_WALKS = 12
 
@@ -57,18 +58,12 @@ def _walk(draft: Draft) -> None:
 
 
 def _apply(draft: Draft) -> None:
-    c = draft.c
     for node, arguments in draft.arguments.items():
         node.args = arguments
     for block, drafted in draft.blocks.items():
         block.phis, block.nodes = drafted.phis, [*drafted.nodes, block.nodes[-1]]
         for node in *block.phis, *block.nodes:
             node.block = block
-    escaped = {node.position for node in c.graph.nodes() if node.op == "allocate"}
-    for name in draft.origins:
-        if name.op == "allocate":
-            outcome = "escapes" if name.position in escaped else "removed"
-            c.note("allocation", name.position, f"{name.info.type}: {outcome}")
 
 
 def analyze_escapes(c: Compilation) -> None:
@@ -79,6 +74,7 @@ def analyze_escapes(c: Compilation) -> None:
         draft = Draft(c, limits, last_uses)
         _walk(draft)
         if not draft.new_limits:
+            note_allocations(draft)
             _apply(draft)
             return
         limits |= draft.new_limits

@@ -29,6 +29,12 @@ class Limit(NamedTuple):
     place: Place | None = None
 
 
+class Escape(NamedTuple):
+    user: Node | None  # None at the end of a block
+    is_held: bool  # by the object that the user needs
+    frequency: float
+
+
 class Draft:
     def __init__(
         self, c: Compilation, limits: dict[Limit, None], last_uses: dict[Node, int]
@@ -39,6 +45,7 @@ class Draft:
         self.blocks: dict[Block, DraftBlock] = {}
         self.arguments: dict[Node, list[Node]] = {}
         self.origins: dict[Node, list[Node]] = {}  # the allocations behind each name
+        self.escapes: dict[Node, Escape] = {}  # by allocation, the most frequent
         self._aliases: dict[Node, Node] = {}
         self._last_uses = dict(last_uses)
 
@@ -136,6 +143,12 @@ class DraftBlock:
                 draft.add_limit(Limit(origin))
             self.objects[name] = name  # this walk is lost, and only looks for more limits
             return name
+        for origin in draft.origins[name]:
+            if (
+                origin not in draft.escapes
+                or draft.escapes[origin].frequency < self.block.frequency
+            ):
+                draft.escapes[origin] = Escape(user, bool(holders), self.block.frequency)
         shape = found.shape
         assert shape.type
         values = {
