@@ -14,6 +14,8 @@ enum { MAIN_STACK_SIZE = 8 << 20 };
 /* Python is never finalised: daemon threads may still be in it. */
 void vm_exit(int status) {
     hand_over_to_worker();
+    if (options.snapshot_file) write_snapshot();
+    if (report_unused_replacements() && !status) status = 1;
     event_exit(status);
     exit(status);
 }
@@ -165,6 +167,7 @@ void vm_create(const Options *given) {
     heap_create();
     monitors_create();
     code_space_create();
+    read_replacements();
     start_events();
 }
 

@@ -16,6 +16,8 @@ typedef struct {
     const char **assertions;   /* '+' or '-', then a class, a package and "...", or nothing */
     const char **boot_append;  /* -Xbootclasspath/a: */
     const char **worker;       /* the command that starts the compile worker */
+    const char **replacements; /* for each: a class's name, a label, a ReplacedMethod in hex */
+    const char *snapshot_file; /* or null */
     const char *cache_folder;  /* null with --no-cache */
     const char *show_settings; /* the -XshowSettings option, or null */
     const char *event_log;     /* the file for JSON events, or null */
@@ -67,6 +69,12 @@ void *malloc(size_t size);
 
 /* Maps the arena of a running VM, for the compile worker. */
 void arena_attach(int file);
+
+/* For the tools, to compile a method without running it. 0 is a failure. */
+void preview_boot(const Options *options);
+uint32_t preview_class(const char *name, const char **error);
+uint32_t preview_site(uint32_t user, uint32_t site); /* what it would be linked to */
+void preview_exit(void);
 
 /* For the tools, which boot no VM: libjimage asks for libzip if the image is compressed. */
 void set_java_home(const char *folder);

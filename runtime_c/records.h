@@ -227,6 +227,7 @@ struct Code {
     uint32_t idle_traps;     /* for facts that are still not true */
     uint32_t all_traps;      /* counted only for the logs; atomic */
     uint32_t compile_micros; /* written by the worker before it answers */
+    uint32_t has_run;        /* of code for a call, only known with --jit-snapshot */
     uint32_t is_cached;      /* it comes from an earlier run */
     uint32_t requested_at;   /* by the journal's clock */
     uint32_t state;          /* CodeState; stored with release */

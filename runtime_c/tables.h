@@ -293,6 +293,12 @@ typedef struct {
     List recipe;       /* bytes, from which the tools repeat the compilation */
 } CodeTable;
 
+/* For --jit-replace. A CodeTable follows. */
+typedef struct {
+    Key holder;
+    uint64_t index;
+} ReplacedMethod;
+
 /* The cache is two files. "data-GENERATION" only grows, and each entry in it is a checksum followed
  * by a table. "index" is this header and a hash table of slots, and is replaced as a whole. */
 typedef struct {

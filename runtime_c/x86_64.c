@@ -116,6 +116,20 @@ void cpu_write_jump(void *place, const void *target) {
     memcpy((char *)place + 8, &target, 8);
 }
 
+void cpu_write_first_entry(void *place, const void *start, uint32_t *flag) {
+    uint8_t code[CPU_FIRST_ENTRY_SIZE] = {
+        0xc6, 0x04, 0x25, 0,    0,    0, 0, 1, /* movb $1, flag */
+        0xb8, 0,    0,    0,    0,             /* mov $place, %eax */
+        0x41, 0xbb, 0,    0,    0,    0,       /* mov $start, %r11d */
+        0xf0, 0x4d, 0x0f, 0xb1, 0x1a,          /* lock cmpxchg %r11, (%r10) */
+        0x41, 0xff, 0xe3,                      /* jmp *%r11 */
+    };
+    memcpy(code + 3, &flag, 4);
+    memcpy(code + 9, &place, 4);
+    memcpy(code + 15, &start, 4);
+    memcpy(place, code, sizeof code);
+}
+
 uint32_t cpu_saved_registers(const uint8_t *function) {
     const uint8_t *next = function + 4; /* push %rbp; mov %rsp, %rbp */
     uint32_t count = 0;

@@ -60,6 +60,10 @@ void cpu_set_thread_register(Thread *thread);
 enum { CPU_JUMP_SIZE = 16 };
 void cpu_write_jump(void *place, const void *target);
 
+/* Writes a method entry that sets a flag and then gives way to `start`. All are below 2 GB. */
+enum { CPU_FIRST_ENTRY_SIZE = 27 };
+void cpu_write_first_entry(void *place, const void *start, uint32_t *flag);
+
 /* How many callee-saved registers a function stores right below its frame pointer. */
 uint32_t cpu_saved_registers(const uint8_t *function);
 

@@ -15,7 +15,7 @@ from .elf import ObjectFile
 from .function import Unit
 from .target import module_header, optimize, optimizing_machine, target_machine
 
-_RUNTIME_NUMBERS = {
+RUNTIME_NUMBERS = {
     ffi.string(name).decode(): number
     for number, name in enumerate(takewhile(bool, map(lib.runtime_function_name, count())))
 }
@@ -33,8 +33,8 @@ def code_table(unit: Unit, objects: ObjectFile) -> bytes:
     def step_of(symbol: str | None) -> int:
         if symbol is None:
             return steps.code
-        if (function := symbol.partition(":")[0]) in _RUNTIME_NUMBERS:
-            return steps.add(lib.STEP_RUNTIME, number=_RUNTIME_NUMBERS[function])
+        if (function := symbol.partition(":")[0]) in RUNTIME_NUMBERS:
+            return steps.add(lib.STEP_RUNTIME, number=RUNTIME_NUMBERS[function])
         return int(symbol.removeprefix(unit.name + "."))
 
     relocations = [

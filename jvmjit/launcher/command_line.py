@@ -161,6 +161,10 @@ class _Parser:
             from .source_programs import compile_and_select
 
             compile_and_select(options, main, self.source_version, self.environment)
+        if options.replacements:
+            from .replacements import compile_replacements
+
+            compile_replacements(options)
         return options
 
     def _read_command_line(self) -> None:
@@ -271,11 +275,9 @@ class _Parser:
                 raise Exit(f"Error: {name} requires {_VALUE_NAMES[name]}")
             self.top_tier = _TIERS[value]
         elif name.startswith("--jit-"):
-            from .jit_options import worker_arguments
+            from .jit_options import apply_jit_option
 
-            arguments = worker_arguments(name, value)
-            self.options.worker += arguments
-            return bool(arguments)
+            return apply_jit_option(self.options, name, value)
         elif name == "--gc-stress":
             if equals and not (value.isdecimal() and len(value) < 10 and int(value)):
                 raise Exit(f"Error: {name} requires a number from 1 to 999999999")

@@ -1,7 +1,7 @@
 """The `--jit-*` options that the launcher checks and hands to the compile worker."""
 
 from . import host
-from .options import Exit
+from .options import Exit, Options
 
 JIT_FEATURES = (
     *("inline", "intrinsics", "constants", "prune", "simplify", "straighten", "escape"),
@@ -29,7 +29,25 @@ HELP = """\
   --jit-inline-budget=<n>     bytes of bytecode to inline into one method
   --jit-vector-width=<bits>   128, 256 (default) or 512; 0 turns the vectorisers off
   --jit-cpu=<name>            optimise for a CPU such as x86-64-v2 or znver3
+  --jit-replace=<method>=<file>.ll
+                              run edited LLVM IR from `jvmjit-tool ir --raw` for a method
+  --jit-snapshot=<file>       at exit, write the run's code there for `jvmjit-tool ir --snapshot`
 """
+
+
+def apply_jit_option(options: Options, name: str, value: str) -> bool:
+    """False if there is no such option."""
+    if name == "--jit-replace":
+        options.replacements.append(value)
+    elif name == "--jit-snapshot":
+        if not value:
+            raise Exit(f"Error: {name} requires a file to write")
+        options.snapshot_file = host.absolute(value)
+    else:
+        arguments = worker_arguments(name, value)
+        options.worker += arguments
+        return bool(arguments)
+    return True
 
 
 def worker_arguments(name: str, value: str) -> list[str]:

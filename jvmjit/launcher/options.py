@@ -19,6 +19,8 @@ class Options:
         self.assertions: list[str] = []
         self.boot_append: list[str] = []
         self.worker: list[str] = []
+        self.replacements: list[str] = []
+        self.snapshot_file: str | None = None
         self.cache_folder: str | None = None
         self.show_settings: str | None = None
         self.event_log: str | None = None

@@ -81,16 +81,22 @@ def class_path_from(
     arguments: argparse.Namespace, inputs: Iterable[Folder | Jar | LoneFile] = ()
 ) -> ClassPath:
     """The class path that the options ask for, after the command's own inputs."""
+    return open_class_path(arguments.class_path, arguments.java_home, inputs)
+
+
+def open_class_path(
+    text: str | None, java_home: str | None, inputs: Iterable[Folder | Jar | LoneFile] = ()
+) -> ClassPath:
     try:
-        class_path = ClassPath(find_java_home(arguments.java_home, dict(os.environ)))
+        class_path = ClassPath(find_java_home(java_home, dict(os.environ)))
     except Exit as error:
         raise ToolError(error.stderr.removeprefix("Error: ")) from None
     for each in inputs:
         if not isinstance(each, LoneFile):
             class_path.add(each)
-    if arguments.class_path is None:
+    if text is None:
         class_path.add_if_usable(_split(os.environ.get("CLASSPATH", ".")))
     else:
-        for path in _split(arguments.class_path):
+        for path in _split(text):
             class_path.add(open_container(path))
     return class_path

@@ -69,8 +69,8 @@ static uint32_t second_input(const LinkStep *step) {
     return step->kind >= STEP_VIRTUAL ? step->b : 0;
 }
 
-/* Takes one step and those that it uses. It is a quick first look at what failed last time. */
-static bool try_step(const Code *code, uint32_t number, uint64_t *value) {
+/* Installing uses it for a quick first look at what failed last time. */
+bool try_step(const Code *code, uint32_t number, uint64_t *value) {
     const LinkStep *step = ITEMS(LinkStep, code->table, code->table->steps) + number;
     uint64_t a = 0, b = 0;
     if (number &&
@@ -132,10 +132,14 @@ static char *allocate_code(Code *code, size_t size) {
 
 static void make_entry(Code *code) {
     Method *method = code->method;
+    char *entry = code->start;
+    if (options.snapshot_file)
+        cpu_write_first_entry(entry += code->size, code->start, &code->has_run);
+    note_replacement_installed(code);
     pthread_mutex_lock(&metadata_lock);
     if (code->tier >= method->tier) {
         method->tier = code->tier;
-        STORE_RELEASE(method->entry, code->start);
+        STORE_RELEASE(method->entry, entry);
     }
     pthread_mutex_unlock(&metadata_lock);
 }
@@ -147,7 +151,8 @@ bool install_code(Code *code, const CodeTable *table) {
     code->table = table;
     code->size = table->machine_code.count;
     int32_t unready_count = try_step(code, code->blocker, values) ? take_steps(code, values) : -1;
-    char *start = unready_count < 0 ? NULL : allocate_code(code, code->size);
+    size_t room = code->size + (options.snapshot_file ? CPU_FIRST_ENTRY_SIZE : 0);
+    char *start = unready_count < 0 ? NULL : allocate_code(code, room);
     if (!start) return false;
     code->unready_count = unready_count;
     values[0] = (uintptr_t)start;

@@ -52,6 +52,9 @@ void code_space_create(void);
 /* Links and copies the code. False if what it assumes does not hold. */
 bool install_code(Code *code, const CodeTable *table);
 
+/* Takes one of its steps and those that it uses. False if it fails. */
+bool try_step(const Code *code, uint32_t number, uint64_t *value);
+
 /* How many of its groups of facts do not hold now. */
 uint32_t count_unready(Code *code);
 
@@ -66,6 +69,16 @@ static inline Code *code_at(const void *address) {
 
 /* One more than the number of the Position of the call that returns there, or 0. */
 uint32_t position_at(const Code *code, const void *return_address);
+
+/* --- replacements.c, snapshot.c --- */
+
+void read_replacements(void);
+const CodeTable *replacement_of(const Method *method); /* or null */
+void make_facts_true(const Code *replacement);
+void note_replacement_installed(const Code *code);
+bool report_unused_replacements(void); /* true if there are any */
+
+void write_snapshot(void);
 
 /* --- baseline.c --- */
 

@@ -62,6 +62,7 @@ static Code *add_code(Method *method, Tier tier, uint32_t entry, const Code *ear
 Code *request_code(Method *method, Tier tier, uint32_t entry, bool again) {
     if (!is_enabled(tier)) return NULL;
     Code *earlier = newest(method, tier, entry);
+    if (tier == TIER_OPTIMIZED && replacement_of(method)) return earlier;
     CodeState state = earlier ? earlier->state : CODE_RETIRED;
     if (state != CODE_RETIRED && !(again && (state == CODE_INSTALLED || state == CODE_CACHED)))
         return earlier;
@@ -126,11 +127,22 @@ static void compile_now(Method *method, Tier tier, uint32_t entry) {
     if (!best_installed(method, entry)) await_code(request_code(method, tier, entry, true));
 }
 
+static void use_replacement(Method *method) {
+    const CodeTable *table = replacement_of(method);
+    Code *code = table ? add_code(method, table->tier, ENTRY_NORMAL, NULL, CODE_INSTALLING) : NULL;
+    if (!code) return;
+    code->table = table;
+    make_facts_true(code);
+    install_table(code, table);
+}
+
 Code *find_code(Method *method, uint32_t entry) {
+    if (entry == ENTRY_NORMAL) use_replacement(method);
     Code *code = best_installed(method, entry);
     if (code || options.execution_mode == MODE_INTERPRET) return code;
     if (options.execution_mode == MODE_COMPILE) {
-        if (entry == ENTRY_NORMAL) compile_now(method, options.top_tier, entry);
+        if (entry == ENTRY_NORMAL && !replacement_of(method))
+            compile_now(method, options.top_tier, entry);
         if (!best_installed(method, entry)) compile_now(method, TIER_BASELINE, entry);
     } else {
         use_cached_baseline(method, entry);
@@ -146,6 +158,7 @@ Value resume_method(Method *method, uint32_t entry, Value *slots) {
         request_code(method, TIER_BASELINE, ENTRY_RESUME, false);
         return interpret(method, slots, entry);
     }
+    code->has_run = true;
     Result result = ((Result (*)(const Value *, uint32_t))code->start)(slots, entry);
     throw_object(result.exception);
     return result.value;
@@ -243,6 +256,7 @@ void *loop_tick(uint32_t count) {
     consider_optimizing(method, bci, awaits_loop_code(method) ? 0 : loop_heat);
     Code *code = best_installed(method, bci);
     if (!code) return NULL;
+    code->has_run = true;
     frame->kind = FRAME_REPLACED;
     return code->start;
 }

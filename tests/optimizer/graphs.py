@@ -51,7 +51,12 @@ FIELDS = {
     "next": _field("next", "Cell", 12, "L"),
     "y": _field("y", "Other", 12, "I"),
 }
-_METHOD = StandIn(name="m", declared=StandIn(name="m"), flow=StandIn(blocks={0: StandIn(bci=0)}))
+_METHOD = StandIn(
+    name="m",
+    holder=CLASSES["Cell"],
+    declared=StandIn(name="m"),
+    flow=StandIn(blocks={0: StandIn(bci=0)}),
+)
 _POSITION = Position(_METHOD, 0, None)
 _KINDS = {
     **{name: operation.result for name, operation in OPERATIONS.items()},

@@ -95,6 +95,11 @@ class Pass(NamedTuple):
     ssa: list[Line]  # after it; a value keeps its name from pass to pass
 
 
+class LlvmPass(NamedTuple):
+    name: str
+    lines: list[Line]  # after it
+
+
 class MethodText(NamedTuple):
     source_file: str | None  # as the class file names it
     source: dict[int, str]  # the method's lines by number; empty if the file was not found
@@ -113,8 +118,11 @@ class Inspection:
     blocks: list[Block] = field(default_factory=list)
     llvm: list[Line] = field(default_factory=list)  # these two are tidied for reading
     llvm_optimized: list[Line] = field(default_factory=list)
-    raw_llvm: str = ""  # these two are modules that LLVM parses and --jit-replace takes
+    llvm_passes: list[LlvmPass] = field(default_factory=list)  # only if asked for
+    # Only if asked for. The first two are modules that LLVM parses and --jit-replace takes.
+    raw_llvm: str = ""
     raw_llvm_optimized: str = ""
+    raw_assembly: str = ""
     assembly: list[Line] = field(default_factory=list)
     calls: list[Call] = field(default_factory=list)
     decisions: list[Decision] = field(default_factory=list)  # other than those on calls

@@ -16,7 +16,7 @@ _WITH_POOL_INDEX = "short_pool", "pool", "dimensions", "interface", "dynamic"
 _MARGIN = " " * 7
 
 
-def _list_instruction(pool: ConstantPool, bytecode: bytes, instruction: Instruction) -> Lines:
+def list_instruction(pool: ConstantPool, bytecode: bytes, instruction: Instruction) -> Lines:
     bci, general, operand, extra, _ = instruction
     # Decoding hides short and wide forms, so the name comes from the bytes.
     opcode = OPCODES[bytecode[bci]]
@@ -55,4 +55,4 @@ def list_instructions(pool: ConstantPool, bytecode: bytes, frames: Mapping[int, 
     for instruction in instructions:
         if instruction.bci in frames:
             yield _frame_line(frames[instruction.bci])
-        yield from _list_instruction(pool, bytecode, instruction)
+        yield from list_instruction(pool, bytecode, instruction)

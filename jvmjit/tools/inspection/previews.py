@@ -1,0 +1,76 @@
+"""Compiles methods that have not run, in a VM that has booted the JDK and starts no program."""
+
+import os
+
+from jvmjit._runtime import ffi, lib
+from jvmjit.codegen.knobs import parse_knobs
+from jvmjit.codegen.target import cpu_features
+from jvmjit.frontend.classfile import encode_text
+from jvmjit.launcher.command_line import parse
+from jvmjit.launcher.main import to_struct
+from jvmjit.launcher.options import TIER_BASELINE, Exit
+from jvmjit.optimizer.compilation import Compilation, Unsupported
+from jvmjit.optimizer.constants import Constants
+from jvmjit.optimizer.observations import Observations
+from jvmjit.optimizer.settings import USUAL
+from jvmjit.records.memory import address_of, record
+from jvmjit.records.views import MethodView, method_view
+
+from ..messages import ToolError
+from ..method_names import MethodName
+from .building import Build, Wishes
+from .estimates import EstimatedProfile
+from .model import Code, Inspection, Tier
+from .records import method_name, methods_of
+from .sources import Sources
+
+_AFTER_EVERYTHING = 1 << 32  # by the journal's clock, so that no fact comes late
+
+
+class Preview:
+    def __init__(self, vm_options: list[str], source_path: list[str]) -> None:
+        environment = {name: text for name, text in os.environ.items() if "_OPTIONS" not in name}
+        try:
+            options = parse([*vm_options, "Unused"], environment)
+        except Exit as stop:
+            raise ToolError(stop.reason) from None
+        options.top_tier = TIER_BASELINE  # booting is not worth optimising
+        knobs = parse_knobs([word for word in options.worker if word.startswith("--")])
+        self._settings = knobs.applied_to(USUAL)
+        self._sources = Sources(source_path, options.properties["java.class.path"].split(":"))
+        self._methods: list[MethodView] = []
+        self._kept_alive: list[object] = []
+        lib.preview_boot(to_struct(ffi, options, self._kept_alive))
+
+    def compile(self, name: MethodName, tier: Tier) -> Code:
+        error = ffi.new("const char **")
+        address = lib.preview_class(encode_text(name.holder.replace(".", "/")), error)
+        if not address:
+            problem = ffi.string(error[0]).decode(errors="replace").partition("\n")[0]
+            raise ToolError(f"cannot load {name.holder}: {problem}")
+        declared = {method_name(each): each for each in methods_of(record("Class", address))}
+        if name not in declared:
+            raise ToolError(f"there is no method {name}")
+        method = method_view(address_of(declared[name]))
+        if not method.declared.code:
+            raise ToolError(f"{name} is abstract or native, so there is nothing to compile")
+        self._methods.append(method)
+        return Code(len(self._methods) - 1, name, tier, "call", None, "now")
+
+    def inspect(self, code: Code, *wishes: bool) -> Inspection:
+        method, settings = self._methods[code.number], self._settings
+        build = Build(code, method, self._sources, Wishes(*wishes))
+        if code.tier == "baseline":
+            build.baseline(lib.ENTRY_NORMAL)
+            return build.inspection()
+        constants = Constants(record("Journal", lib.ARENA_START).last_constants)
+        seen = Observations(constants, _AFTER_EVERYTHING, EstimatedProfile)
+        features = cpu_features(settings.cpu)
+        try:
+            build.optimized(Compilation(method, lib.ENTRY_NORMAL, settings, seen, True, features))
+        except Unsupported as reason:
+            raise ToolError(f"{code.method} stays in the baseline tier: {reason}") from None
+        return build.inspection()
+
+    def end(self) -> None:
+        lib.preview_exit()
