@@ -71,6 +71,7 @@ class FunctionBuilder:
         self.unit.text = (
             f"${name} = comdat any\n"
             f"define dso_local {result_type(result)} @{name}({typed_list(parameters)})"
+            " null_pointer_is_valid"  # Unsafe reaches native memory as an offset from null
             f' nounwind noredzone "frame-pointer"="all" {attributes} comdat {{\nentry:\n'
             + "\n".join(self.lines)
             + "\n}\n"

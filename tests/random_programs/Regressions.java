@@ -88,3 +88,15 @@ class StoreToAnotherClass extends Subject {
         return bits(disc.radius);
     }
 }
+
+/** LLVM took a store at an offset from null, which is how native memory is written, for dead. */
+class StoreToNativeMemory extends Subject {
+    static final java.nio.LongBuffer BUFFER = java.nio.ByteBuffer.allocateDirect(8)
+        .order(java.nio.ByteOrder.nativeOrder()).asLongBuffer();
+
+    long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs, double[] ds,
+            Node n, Object o, Shape s, int trips) {
+        for (int i = 0; i < 9; i++) BUFFER.put(0, c + i);
+        return BUFFER.get(0);
+    }
+}
