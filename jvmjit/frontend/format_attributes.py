@@ -107,10 +107,8 @@ def _check_class_list(classfile: ClassFile, attribute: Attribute) -> None:
 
 
 def _check_method_parameters(classfile: ClassFile, attribute: Attribute) -> None:
-    # HotSpot leaves the names until reflection asks; our runtime relies on checked indexes.
-    for name, _ in _rows(attribute, _TWO_INDEXES, count_size=1):
-        if name:
-            classfile.pool.entry(name, _UTF8)
+    """Only its length is checked (JVMS 4.8). The names wait until reflection asks."""
+    _rows(attribute, _TWO_INDEXES, count_size=1)
 
 
 def _check_enclosing_method(classfile: ClassFile, attribute: Attribute) -> None:

@@ -1,7 +1,8 @@
 """Format checking (JVMS 4.8): what must hold of a parsed class file before it is defined.
 
 Once it passes, every pool index in the pool, the members and the recognized attributes has the
-right tag, so the runtime follows them unchecked. Indexes in bytecode are the verifier's concern.
+right tag, so the runtime follows them unchecked. Indexes in bytecode are the verifier's concern,
+and the names of parameters are reflection's.
 """
 
 from collections.abc import Sequence

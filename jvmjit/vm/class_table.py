@@ -30,7 +30,7 @@ _VM_ANNOTATIONS = {
     "Ljdk/internal/vm/annotation/ReservedStackAccess;": lib.MEMBER_RESERVED_STACK,
     "Ljava/lang/invoke/MethodHandle$PolymorphicSignature;": lib.MEMBER_POLYMORPHIC,
 }
-
+_ONLY_OF_INNER_CLASSES = Access.PRIVATE | Access.PROTECTED | Access.STATIC
 
 # These may be set again, but only to something that means the same.
 _TREATED_AS_STABLE = {
@@ -104,11 +104,11 @@ def _pool_words(table: TableWriter, pool: ConstantPool) -> list[int]:
 def _access(classfile: ClassFile, flags: int) -> int:
     if flags & Access.INTERFACE and classfile.major_version < 50:
         flags |= Access.ABSTRACT
-    return flags & 0x761F | flags & Access.SUPER
+    return flags & 0x763F
 
 
 def _modifiers(classfile: ClassFile) -> int:
-    flags = classfile.access
+    flags = classfile.access & ~_ONLY_OF_INNER_CLASSES
     for inner, _, _, inner_flags in inner_classes(classfile):
         if inner and classfile.pool.class_name(inner) == classfile.name:
             flags = inner_flags
@@ -162,7 +162,7 @@ def class_table(classfile: ClassFile, is_trusted: bool) -> bytes:
         permitted=class_list("PermittedSubclasses"),
         major_version=classfile.major_version,
         minor_version=classfile.minor_version,
-        access=_access(classfile, classfile.access),
+        access=_access(classfile, classfile.access & ~_ONLY_OF_INNER_CLASSES),
         modifiers=_modifiers(classfile),
         this_index=classfile.this_index,
         super_index=classfile.super_index,

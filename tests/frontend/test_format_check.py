@@ -209,10 +209,12 @@ def test_hotspot_agrees(jdk: Path, compile_java: Callable[..., Path]) -> None:
     assert outcomes == hotspot_outcomes(jdk, compile_java, samples)
 
 
-def test_parameter_names_are_checked_although_hotspot_leaves_them() -> None:
+def test_parameter_names_are_left_to_reflection() -> None:
     writer = ClassWriter("Sample")
     writer.add_method(Access.NATIVE, "m", "(I)V", [("MethodParameters", b"\1" + u2(999, 0))])
-    with pytest.raises(ClassFormatError, match="index 999 in class file Sample"):
+    check_format(parse(writer.to_bytes()))
+    writer.add_method(Access.NATIVE, "n", "(I)V", [("MethodParameters", b"\2" + u2(0, 0))])
+    with pytest.raises(ClassFormatError, match="Wrong MethodParameters attribute length"):
         check_format(parse(writer.to_bytes()))
 
 
