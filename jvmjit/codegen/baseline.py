@@ -19,6 +19,7 @@ from jvmjit.frontend.descriptors import INT, KIND_OF_LETTER, REFERENCE, VOID, Ki
 from jvmjit.frontend.emitter import Site, Use
 from jvmjit.frontend.flow import Flow
 from jvmjit.frontend.semantics import emit_block
+from jvmjit.optimizer.compilation import Unsupported
 from jvmjit.records.method_data import packed
 from jvmjit.records.slot_emitter import SlotEmitter
 from jvmjit.records.steps import Steps
@@ -29,6 +30,8 @@ from .function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_
 _FRAME_SIZE = ffi.sizeof("Frame")
 _SITE_OFFSET = offset_of("Frame", "site")
 _LEAVES = -1  # in place of a landing
+_MOST_SLOTS = 1 << 14  # a frame is written before the stack is checked, so it must fit the reserve
+_DEEPEST_STACK = 1024  # each instruction takes time for each value below it
 
 
 class Operand(NamedTuple):
@@ -58,6 +61,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def compile(self) -> Unit:
         out = self.out
+        if self.flow.slot_count > _MOST_SLOTS:
+            raise Unsupported("its frame is too large")
         out.emit(f"%frame = alloca [{_FRAME_SIZE // 8 + self.flow.slot_count} x i64]")
         out.emit(f"%result = alloca {WORD_TYPES[self._result]}\n%thrown = alloca i32")
         parameters = self._enter_resumed() if self._is_resumable else self._enter_called()
@@ -210,6 +215,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
         self.out.emit(f"store i64 {(live << 16 | bci) & (1 << 64) - 1}, ptr {pointer}")
 
     def before_throwing(self) -> None:
+        if len(self.stack) > _DEEPEST_STACK:
+            raise Unsupported("its operand stack is too deep")
         landing = self.reach_landing()
         self._landing = landing.start if landing else _LEAVES
         self._offer_entry(self.bci)
@@ -292,11 +299,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def _is_own_plain_field(self, site: Site) -> bool:
         owner = self.flow.method.owner
-        used = owner.pool.member(site.entry)
-        return used.owner == owner.name and any(
-            (field.name, field.descriptor) == used[1:] and not field.access & Access.VOLATILE
-            for field in owner.fields
-        )
+        field = owner.own_member(owner.pool.member(site.entry))
+        return field is not None and not field.access & Access.VOLATILE
 
     def store_field(self, site: Site, letter: str, holder: Operand | None, value: Operand) -> None:
         pointer = self._field_pointer(site, holder)

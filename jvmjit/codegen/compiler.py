@@ -131,12 +131,13 @@ class Compiler:
             )
         except ConnectionError:
             raise
-        except Unsupported as reason:
-            print(f"{batch[0]} stays in the baseline tier: {reason}", file=sys.stderr)
-        except Exception:
+        except Exception as error:
             if len(batch) > 1:
                 return [self._tables([request], constants)[0] for request in batch]
-            print(f"cannot compile {batch[0]}:\n{traceback.format_exc()}", file=sys.stderr)
+            if isinstance(error, Unsupported):
+                print(f"{batch[0]} stays in a lower tier: {error}", file=sys.stderr)
+            else:
+                print(f"cannot compile {batch[0]}:\n{traceback.format_exc()}", file=sys.stderr)
         return [b""]
 
     def compile(self, batch: Sequence[Request], constants: Callable[[], Constants]) -> list[bytes]:

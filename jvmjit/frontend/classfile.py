@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import struct
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -185,6 +186,20 @@ class Code(Attributed):
     bytecode: bytes
     handlers: list[Handler]
 
+    def covering_handlers(self, offsets: Iterable[int]) -> Iterator[tuple[Handler, ...]]:
+        """For each of these rising offsets, its handlers in the order in which they are tried."""
+        handlers = self.handlers
+        edges = [(bci, n) for n, handler in enumerate(handlers) for bci in handler[:2]]
+        edges.sort(reverse=True)
+        active: set[int] = set()
+        covering: tuple[Handler, ...] = ()
+        for offset in offsets:
+            if edges and edges[-1][0] <= offset:
+                while edges and edges[-1][0] <= offset:
+                    active ^= {edges.pop()[1]}
+                covering = tuple([handlers[n] for n in sorted(active)])
+            yield covering
+
 
 @dataclass(eq=False)
 class Member(Attributed):
@@ -261,6 +276,15 @@ class ClassFile(Attributed):
     @property
     def is_interface(self) -> bool:
         return bool(self.access & Access.INTERFACE)
+
+    @cached_property
+    def members(self) -> dict[tuple[str, str], Member]:
+        """The fields and methods, by name and descriptor."""
+        return {(each.name, each.descriptor): each for each in (*self.fields, *self.methods)}
+
+    def own_member(self, reference: MemberRef) -> Member | None:
+        """What the reference names, if it names this class and this class declares it."""
+        return self.members.get(reference[1:]) if reference.owner == self.name else None
 
     @cached_property
     def bootstraps(self) -> list[Bootstrap]:

@@ -7,6 +7,7 @@ locals, the lock of a synchronized method, and then one slot for each value on t
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count as count_from
@@ -74,11 +75,12 @@ class Flow:
         self.instructions = decode(code.bytecode)
         self.blocks: dict[int, Block] = {}  # by start, in order
         self._next_number = len(code.bytecode)
-        self._landings: dict[tuple[Handler, ...], Block | None] = {}
+        self._tests: dict[tuple[Handler | None, Block | None], Block] = {}  # with what follows
         self._live_before: dict[int, int] = {}
         self._find_blocks()
         self.lock_slot = code.max_locals
         if any(block.instructions[-1].opcode.name == "ret" for block in self.blocks.values()):
+            self._connect_subroutines()
             self.lock_slot = self._separate_kinds()
         self.stack_base = self.lock_slot + self.is_synchronized
         self.slot_count = self.stack_base + code.max_stack + 1  # for an exception or an appendix
@@ -122,20 +124,18 @@ class Flow:
             members.append(instruction)
         real_blocks = list(self.blocks.values())
         self.prologue = self._add_block(PROLOGUE, None, 0, None, [0])
-        for block in real_blocks:
+        covering = self.code.covering_handlers([block.start for block in real_blocks])
+        for block, catching in zip(real_blocks, covering, strict=True):
             last = block.instructions[-1]
             block.falls_through = last.opcode.name not in NO_FALL_THROUGH
-            block.successors = (
-                self.ret_targets(last) if last.opcode.name == "ret" else jump_targets(last)
-            )
-            covering = tuple([h for h in handlers if h.start <= block.start < h.end])
-            for target in block.successors + [handler.target for handler in covering]:
+            block.successors = jump_targets(last)
+            for target in block.successors + [handler.target for handler in catching]:
                 if target <= block.start:
                     self.blocks[target].is_loop_header = True
             if block.falls_through:
                 block.successors.append(last.end)
-            if covering or self.is_synchronized:
-                block.landing = self._landing(covering)
+            if catching or self.is_synchronized:
+                block.landing = self._landing(catching)
 
     def _add_block(
         self,
@@ -153,29 +153,42 @@ class Flow:
 
     def _landing(self, handlers: tuple[Handler, ...]) -> Block | None:
         landing = None
-        for first in range(len(handlers), -1, -1):
-            rest = handlers[first:]
-            if rest not in self._landings:
-                if rest:
-                    target = rest[0].target
-                    self._landings[rest] = self._add_block(
-                        CATCH, rest[0], target, landing, [target]
-                    )
-                elif self.is_synchronized:
-                    self._landings[rest] = self._add_block(UNWIND, None, 0, None, [])
-            landing = self._landings.get(rest)
+        for handler in [None] * self.is_synchronized + [*reversed(handlers)]:
+            if (handler, landing) not in self._tests:
+                self._tests[handler, landing] = (
+                    self._add_block(CATCH, handler, handler.target, landing, [handler.target])
+                    if handler
+                    else self._add_block(UNWIND, None, 0, None, [])
+                )
+            landing = self._tests[handler, landing]
         return landing
 
-    def ret_targets(self, ret: Instruction) -> list[int]:
-        """After each jsr whose subroutine may be the one that this returns from."""
-        calls = [each for each in self.instructions if each.opcode.name == "jsr"]
-        firsts = [self.blocks[call.operand].instructions[0] for call in calls]
-        return [
-            call.end
-            for call, first in zip(calls, firsts, strict=True)
-            if call.end in self.blocks
-            and (first.opcode.name != "astore" or first.operand == ret.operand)
-        ]
+    def _connect_subroutines(self) -> None:
+        """A `ret` goes on after each `jsr` whose subroutine it may belong to."""
+        continuations: dict[int, list[int]] = {}
+        for call in self.instructions:
+            if call.opcode.name == "jsr" and call.end < len(self.code.bytecode):
+                continuations.setdefault(call.operand, []).append(call.end)
+        returns = [(ret, entry) for entry in continuations for ret in self._returns_of(entry)]
+        for ret, entry in returns:
+            ret.successors += continuations[entry]
+            for target in continuations[entry]:
+                self.blocks[target].is_loop_header |= target <= ret.start
+
+    def _returns_of(self, entry: int) -> Iterator[Block]:
+        first = self.blocks[entry].instructions[0]
+        slot = first.operand if first.opcode.name == "astore" else None
+        seen, work = {entry}, [entry]
+        while work:
+            block = self.blocks[work.pop()]
+            last = block.instructions[-1]
+            if last.opcode.name == "ret" and slot in (None, last.operand):
+                yield block
+            following = {*block.successors, *([block.landing.start] if block.landing else [])}
+            if last.opcode.name == "jsr" and last.end < len(self.code.bytecode):
+                following.add(last.end)
+            work += following - seen
+            seen |= following
 
     @property
     def argument_slots(self) -> list[tuple[int, Kind]]:
@@ -284,16 +297,23 @@ class Flow:
                 used, killed = used & ~writes | reads, killed | writes
             effects[block] = used, killed
         live = dict.fromkeys(self.blocks, 0)
-        has_changed = True
-        while has_changed:
-            has_changed = False
-            for block, (used, killed) in reversed(effects.items()):
-                bits = 0
-                for successor in block.successors:
-                    bits |= live[successor]
-                bits = bits & ~killed | used | (live[block.landing.start] if block.landing else 0)
-                if bits != live[block.start]:
-                    live[block.start], has_changed = bits, True
+        predecessors: dict[int, list[Block]] = {start: [] for start in self.blocks}
+        for block in effects:
+            for successor in block.successors:
+                predecessors[successor].append(block)
+            if block.landing:
+                predecessors[block.landing.start].append(block)
+        work = dict.fromkeys(effects)
+        while work:
+            block = work.popitem()[0]
+            used, killed = effects[block]
+            bits = 0
+            for successor in block.successors:
+                bits |= live[successor]
+            bits = bits & ~killed | used | (live[block.landing.start] if block.landing else 0)
+            if bits != live[block.start]:
+                live[block.start] = bits
+                work.update(dict.fromkeys(predecessors[block.start]))
         return live
 
     def live_before(self, bci: int) -> int:

@@ -13,22 +13,28 @@ from .translation import Place
 
 
 def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
-    flow = flow_of(method)
-    names = [f"v{slot}" for slot, _ in flow.variables(flow.live_references(place.bci))]
-    variables = frame.f_locals
-    values = [variables.get(name) for name in (*names, *place.stack_references)]
+    flow, variables = flow_of(method), frame.f_locals
+    if place.stack_references is None:
+        values = list(variables.values())
+    else:
+        names = [f"v{slot}" for slot, _ in flow.variables(flow.live_references(place.bci))]
+        values = [variables.get(name) for name in (*names, *place.stack_references)]
     return [value & 0xFFFFFFFF for value in values if type(value) is int]
 
 
-def list_frames(thread: int, with_references: bool) -> int:
-    """The address of a PythonFrames. The thread is this one, or is stopped in a call to C."""
+def list_frames(thread: int, with_references: bool, runs: int) -> int:
+    """The address of a PythonFrames, of at most so many runs from the innermost.
+
+    The thread is this one, or is stopped in a call to C.
+    """
     frame: FrameType | None = (
         sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
     )
     words, references = array("I"), array("I")
-    while frame:
+    while frame and runs:
         if frame.f_code is run_method.__code__:
             words.extend((0, 0))
+            runs -= 1
         elif frame.f_code.co_name == "run" and (places := frame.f_globals.get("P")):
             method, place = frame.f_globals["M"], places[frame.f_lineno]
             if place.reported_bci >= 0:

@@ -25,6 +25,7 @@ from jvmjit.records.slot_emitter import SlotEmitter
 TICK_MASK, COUNT_MASK = 15, 2**31 - 1
 _BLOCKS_PER_GROUP = 8
 _LONGEST_EXPRESSION = 400  # characters; CPython's parser limits nesting
+_DEEPEST_LISTED_STACK = 300  # or else the lists would grow with the square of the depth
 _DISPATCHES = frozenset((Use.VIRTUAL, Use.INTERFACE))
 
 
@@ -46,7 +47,7 @@ class Place:
 
     bci: int
     reported_bci: int  # -1 once other code has taken over
-    stack_references: tuple[str, ...]
+    stack_references: tuple[str, ...] | None  # None if any variable may be one
     landing: int  # -1 if exceptions leave the method
 
 
@@ -123,19 +124,25 @@ class Translator(SlotEmitter[Expression]):
             + [(" while True:", place)] * self._loops
             + [("  try:", place)] * self._catches
         )
-        is_grouped = len(starts) > 2 * _BLOCKS_PER_GROUP
         is_entered_once = self.entry == lib.ENTRY_NORMAL and not self._loops
-        inner = indent + " " * is_grouped
-        for number, start in enumerate(starts):
-            if is_grouped and number % _BLOCKS_PER_GROUP == 0:
-                lines.append(
-                    (f"{indent}if b<={starts[number : number + _BLOCKS_PER_GROUP][-1]}:", place)
-                )
-            if start == starts[-1] or (start <= 0 and is_entered_once):
-                lines += [(inner + text, at) for text, at in self._bodies[start]]
-            elif self._bodies[start]:
-                lines.append((f"{inner}if b<={start}:", place))
-                lines += [(f"{inner} {text}", at) for text, at in self._bodies[start]]
+
+        def add(group: list[int], indent: str) -> None:
+            """Groups nest, so that a jump passes few tests however many blocks there are."""
+            if len(group) > 2 * _BLOCKS_PER_GROUP:
+                size = max(_BLOCKS_PER_GROUP, len(group) // _BLOCKS_PER_GROUP)
+                for first in range(0, len(group), size):
+                    inner = group[first : first + size]
+                    lines.append((f"{indent}if b<={inner[-1]}:", place))
+                    add(inner, indent + " ")
+                return
+            for start in group:
+                if start == starts[-1] or (start <= 0 and is_entered_once):
+                    lines.extend([(indent + text, at) for text, at in self._bodies[start]])
+                elif self._bodies[start]:
+                    lines.append((f"{indent}if b<={start}:", place))
+                    lines.extend([(f"{indent} {text}", at) for text, at in self._bodies[start]])
+
+        add(starts, indent)
         if self._catches:
             lines.append(("  except Thrown as x:", place))
             lines.append(("   if (b:=P[x.__traceback__.tb_lineno].landing)<0:raise", place))
@@ -197,7 +204,9 @@ class Translator(SlotEmitter[Expression]):
         landing = self.reach_landing()
         if landing:
             self._loops = self._catches = True
-        names = tuple([value.text for value in self.stack if value.kind == REFERENCE])
+        names = None
+        if len(self.stack) <= _DEEPEST_LISTED_STACK:
+            names = tuple([value.text for value in self.stack if value.kind == REFERENCE])
         self._place = Place(self.bci, self.reported_bci, names, landing.start if landing else -1)
 
     def constant(self, kind: Kind, value: Number) -> Expression:

@@ -12,7 +12,7 @@ from .settings import Settings
 
 
 class Unsupported(Exception):
-    """The method stays in the baseline tier."""
+    """The method stays in a lower tier."""
 
 
 class Decision(NamedTuple):

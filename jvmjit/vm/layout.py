@@ -108,16 +108,22 @@ class Layout:
         return self._append(selector, Slot(self, method, reach)) if own is None else own
 
     def _inherit_from(self, new_interfaces: list[Layout]) -> None:
-        for selector in {key: None for each in new_interfaces for key in each.virtuals}:
+        declaring: dict[Selector, list[Layout]] = {
+            selector: [] for each in new_interfaces for selector in each.virtuals
+        }
+        for each in self._interfaces if declaring else ():
+            for selector in declaring.keys() & each.virtuals.keys():
+                declaring[selector].append(each)
+        for selector, holders in declaring.items():
             numbers = self._slots.get(selector)
             if not numbers:
-                self._append(selector, self._most_specific(selector))
+                self._append(selector, self._most_specific(selector, holders))
             elif self.vtable[numbers[-1]].holder.classfile.is_interface:
-                self._set(numbers[-1], self._most_specific(selector))
+                self._set(numbers[-1], self._most_specific(selector, holders))
 
-    def _most_specific(self, selector: Selector) -> Slot:
+    @staticmethod
+    def _most_specific(selector: Selector, holders: list[Layout]) -> Slot:
         """JVMS 5.4.3.3."""
-        holders = [each for each in self._interfaces if selector in each.virtuals]
         holders = [a for a in holders if not any(a is not b and a in b.supertypes for b in holders)]
         defaults = [
             each for each in holders if not each.virtuals[selector].access & Access.ABSTRACT

@@ -107,13 +107,24 @@ static bool set_constant_values(Class *type) {
     return true;
 }
 
-static bool initialize_interfaces_with_defaults(Class *type) {
+/* There can be exponentially many paths to an interface, so those with parents are remembered. */
+static bool initialize_unseen_interfaces(Class *type, Map *seen) {
     for (uint32_t i = 0; i < interface_count(type); i++) {
         Class *interface = type->interfaces[i];
-        if (!initialize_interfaces_with_defaults(interface)) return false;
+        if (map_get(seen, &type->interfaces[i], sizeof interface)) continue;
+        if (interface_count(interface))
+            map_put(seen, &type->interfaces[i], sizeof interface, interface);
+        if (!initialize_unseen_interfaces(interface, seen)) return false;
         if (interface->layout->has_default_methods && !initialize_class(interface)) return false;
     }
     return true;
+}
+
+static bool initialize_interfaces_with_defaults(Class *type) {
+    Map seen = {0};
+    bool has_succeeded = initialize_unseen_interfaces(type, &seen);
+    free(seen.entries);
+    return has_succeeded;
 }
 
 /* Later attempts get this as their cause. It does not hold on to the exception itself. */

@@ -2,6 +2,10 @@
  * similar search by which invokespecial selects (JVMS 6.5). Nothing here loads a class. */
 #include "resolution.h"
 
+static uint32_t supertype_count(const Class *type) {
+    return type->layout ? type->layout->supertypes.count + 1 : 0;
+}
+
 /* --- Fields --- */
 
 static bool has_descriptor(const Field *field, const char *descriptor) {
@@ -27,11 +31,19 @@ Field *declared_field(const Class *type, const char *name, const char *descripto
     return NULL;
 }
 
+/* An interface's supertypes are listed once each, in the order of the search. */
+static Field *interface_field(const Class *interface, const char *name, const char *descriptor) {
+    Field *field = NULL;
+    for (uint32_t i = 0; !field && i < supertype_count(interface); i++)
+        field = declared_field(interface->supertypes[i], name, descriptor);
+    return field;
+}
+
 Field *lookup_field(const Class *type, const char *name, const char *descriptor) {
     for (; type && type->table; type = type->super) {
         Field *field = declared_field(type, name, descriptor);
         for (uint32_t i = 0; !field && i < type->table->interfaces.count; i++)
-            field = lookup_field(type->interfaces[i], name, descriptor);
+            field = interface_field(type->interfaces[i], name, descriptor);
         if (field) return field;
     }
     return NULL;
@@ -71,10 +83,6 @@ static Method *class_method(const Class *type, const char *name, const char *des
         if (!is_withheld) return method;
     }
     return NULL;
-}
-
-static uint32_t supertype_count(const Class *type) {
-    return type->layout ? type->layout->supertypes.count + 1 : 0;
 }
 
 static Method *inheritable_method(const Class *type, const char *name, const char *descriptor) {

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..classfile import Access, ClassFile, Member, MemberRef
+from ..classfile import Access, ClassFile, MemberRef
 from .types import (
     ANY_ARRAY,
     ANY_REFERENCE,
@@ -89,12 +89,7 @@ class Hierarchy:
         height = self._height.get(reference.owner)
         if not height:
             return False
-        _, name, descriptor = reference
         for classfile, same_package in self._chain[height:]:
-            members: Sequence[Member] = (
-                classfile.methods if descriptor[0] == "(" else classfile.fields
-            )
-            for member in members:
-                if member.name == name and member.descriptor == descriptor:
-                    return bool(member.access & Access.PROTECTED) and not same_package
+            if member := classfile.members.get(reference[1:]):
+                return bool(member.access & Access.PROTECTED) and not same_package
         return False

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..classfile import Code, MemberRef, Method, Tag
+from ..classfile import Code, Handler, MemberRef, Method, Tag
 from ..descriptors import INT
 from ..errors import ClassFormatError, VerifyError
 from ..opcodes import (
@@ -55,14 +55,9 @@ _UNDERFLOW = "Operand stack underflow"
 _STORABLE_INITIALS = REFERENCE_INITIALS | {RETURN_ADDRESS[0]}
 
 
-class Catch(NamedTuple):
-    target: int
-    caught: Type
-
-
 class Block(NamedTuple):
     instructions: list[Instruction]
-    catches: Sequence[Catch]  # the same for all of its instructions
+    catches: Sequence[Handler]  # the same for all of its instructions
 
 
 class Simulator(ABC):
@@ -80,6 +75,7 @@ class Simulator(ABC):
         self.bci = 0
         self.locals: list[Type] = []  # replaced to be changed, so that frames can share it
         self.stack: list[Type] = []
+        self._caught = {0: THROWABLE}  # by a handler's pool index
 
     @abstractmethod
     def run_method(self) -> None: ...
@@ -123,20 +119,18 @@ class Simulator(ABC):
         cuts = {0, len(self.code.bytecode), *starts}
         if len(cuts) == 2 and not handlers:  # most methods
             return {0: Block(self.instructions, ())}
-        catches = []
         if handlers:
             check_handler_offsets(self.code, position_of)
         for start, end, self.bci, catch_type in handlers:
-            caught = class_type(self.effects.class_name(catch_type)) if catch_type else THROWABLE
-            self.require(caught, THROWABLE, "Catch type is not a subclass of Throwable")
-            catches.append((start, end, Catch(self.bci, caught)))
+            if catch_type:
+                caught = self._caught[catch_type] = class_type(self.effects.class_name(catch_type))
+                self.require(caught, THROWABLE, "Catch type is not a subclass of Throwable")
             cuts.update((start, end, self.bci))
+        offsets = sorted(cuts)
+        covering = self.code.covering_handlers(offsets)
         return {
-            start: Block(
-                self.instructions[position_of[start] : position_of[end]],
-                [catch for low, high, catch in catches if low <= start < high] if catches else (),
-            )
-            for start, end in pairwise(sorted(cuts))
+            start: Block(self.instructions[position_of[start] : position_of[end]], catches)
+            for (start, end), catches in zip(pairwise(offsets), covering, strict=False)
         }
 
     def run_block(self, block: Block) -> Instruction | None:
@@ -163,9 +157,9 @@ class Simulator(ABC):
                 self._throw_to(catches)
         return None
 
-    def _throw_to(self, catches: Sequence[Catch]) -> None:
-        for target, caught in catches:
-            self.flow_to(target, [caught])
+    def _throw_to(self, catches: Sequence[Handler]) -> None:
+        for _, _, target, catch_type in catches:
+            self.flow_to(target, [self._caught[catch_type]])
 
     def require(self, found: Type, expected: Type, problem: str) -> None:
         """Reject the code unless `found` is assignable to `expected`, now or by a constraint."""
@@ -330,18 +324,12 @@ class Simulator(ABC):
     def _put_field(self, instruction: Instruction, pops: object, pushes: object) -> None:
         taken, left, field, is_protected = self.effects["putfield", instruction.operand]
         assert field
-        if self.stack[-len(taken) :][:1] == [UNINITIALIZED_THIS] and self._declares(field):
+        is_early = self.stack[-len(taken) :][:1] == [UNINITIALIZED_THIS]
+        if is_early and self.context.classfile.own_member(field):
             taken = [UNINITIALIZED_THIS, *taken[1:]]
         receiver = self._replace(taken, left)[0]
         if is_protected:
             self._check_protected(field, receiver)
-
-    def _declares(self, reference: MemberRef) -> bool:
-        classfile = self.context.classfile
-        return any(
-            reference == (classfile.name, field.name, field.descriptor)
-            for field in classfile.fields
-        )
 
     def _invoke_special(self, instruction: Instruction, pops: object, pushes: object) -> None:
         taken, left, method, is_protected = self.effects["invokespecial", instruction.operand]

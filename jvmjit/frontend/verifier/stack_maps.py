@@ -53,6 +53,7 @@ class StackMapReader:
         self._code = code
         self._effects = effects
         self._boundaries = boundaries
+        self.declared_counts: dict[int, int] = {}  # of each frame's locals, without the padding
 
     def frames(self, arguments: list[Type]) -> dict[int, Frame]:
         try:
@@ -96,6 +97,7 @@ class StackMapReader:
             if not self._starts_instruction(bci):
                 raise VerifyError("StackMapTable error: bad offset")
             frames[bci] = Frame(padded, stack)
+            self.declared_counts[bci] = len(declared)
         return frames
 
     def _read_types(self, count: int) -> list[Type]:

@@ -9,13 +9,14 @@ from .types import CONSTRUCTED, TOP, Frame, Rejection, Type
 
 class TypeChecker(Simulator):
     frames: dict[int, Frame]
+    declared_counts: dict[int, int]
 
     def run_method(self) -> None:
         code, arguments = self.code, self.arguments()
         self.frames = {}
         if table := code.attribute("StackMapTable"):
             reader = StackMapReader(table.data, code, self.effects, self.position_of)
-            self.frames = reader.frames(arguments)
+            self.frames, self.declared_counts = reader.frames(arguments), reader.declared_counts
         blocks = self.split(self.frames)
         check_variable_offsets(code, self.position_of)
         self.locals = pad_locals(arguments, code.max_locals)
@@ -45,6 +46,7 @@ class TypeChecker(Simulator):
         if self.locals != declared_locals:
             if declared_locals[-1] == CONSTRUCTED and self.locals[-1] != CONSTRUCTED:
                 raise Rejection(f"{_inconsistent(target)}: this is still uninitialized")
+            declared_locals = declared_locals[: self.declared_counts[target]]
             self._require_all(self.locals, declared_locals, target, "locals")
         if stack != declared_stack:
             self._require_all(stack, declared_stack, target, "stack")
