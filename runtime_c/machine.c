@@ -99,10 +99,14 @@ static uint64_t physical_memory(void) {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 }
 
-uint64_t machine_memory(void) {
+/* The heap reserves a little over three times its size, and gets half of the addresses that the
+ * arena, the code space and the libraries leave. */
+uint64_t default_heap_size(void) {
+    enum { FIXED_ADDRESSES = 1400 << 20, SMALLEST_HEAP = 16 << 20 };
     require_limits();
-    uint64_t physical = physical_memory();
-    return MIN(physical, memory_limit);
+    uint64_t physical = physical_memory(), addresses = address_space_limit();
+    uint64_t room = addresses > FIXED_ADDRESSES ? (addresses - FIXED_ADDRESSES) / 7 : 0;
+    return MIN(MIN(physical, memory_limit) / 4, MAX(room, SMALLEST_HEAP));
 }
 
 int32_t machine_processors(void) {

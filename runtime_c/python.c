@@ -1,5 +1,6 @@
 /* The one way into Python, and the interpreter's ways out of it. */
 #include <Python.h>
+#include <errno.h>
 
 #include "calls.h"
 #include "classes.h"
@@ -32,13 +33,14 @@ uint64_t enter_python(PythonRequest *request) {
     call_python(request);
     self->is_in_python = was_in_python;
     lift_recursion_limit(before);
-    if (!request->completed) fatal("the Python front end failed");
-    return request->result;
+    if (request->completed) return request->result;
+    if (request->result == ENOMEM) fatal("out of native memory");
+    abort(); /* the Java stack then follows Python's traceback */
 }
 
 Value interpret(Method *method, const Value *arguments, uint32_t entry) {
     if (entry == ENTRY_NORMAL && !check_stack()) return NO_VALUE;
-    PythonRun run = {.outer_frame = options.profile ? current_python_frame() : NULL};
+    PythonRun run = {.outer_frame = current_python_frame()};
     Exit exit = {.python = &run};
     push_frame(&exit.frame, FRAME_PYTHON, NULL, 0);
     CPU_SAVE_EXIT(exit);
@@ -51,8 +53,8 @@ Value interpret(Method *method, const Value *arguments, uint32_t entry) {
     return result;
 }
 
-PythonFrames *python_frames_of(const Thread *thread, bool with_references) {
-    PythonRequest request = {LIST_FRAMES, .arguments = {thread->pthread, with_references}};
+PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t runs) {
+    PythonRequest request = {LIST_FRAMES, .arguments = {thread->pthread, with_references, runs}};
     return (PythonFrames *)enter_python(&request);
 }
 

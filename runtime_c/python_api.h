@@ -45,7 +45,7 @@ typedef enum {
     ASK_CALL_SITE,    /* Class, pool index: a BytesTable with the class that links it, or empty */
     ASK_NULL_MESSAGE, /* Method, bci: a BytesTable */
     RUN_METHOD,       /* Method, arguments, entry, frames left: its result */
-    LIST_FRAMES,      /* pthread id, list references too: a malloc'd PythonFrames */
+    LIST_FRAMES,      /* pthread id, list references too, most runs: a malloc'd PythonFrames */
 } RequestKind;
 
 typedef enum { DEFINE_TRUSTED = 1, DEFINE_UNCHECKED = 2, DEFINE_PREVIEW = 4 } DefineFlag;

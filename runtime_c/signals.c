@@ -35,9 +35,10 @@ static bool is_ignored(int number) {
 /* --- Faults --- */
 
 /* Line numbers would need Python, so it prints the bci. */
-static bool report_frame(Method *method, uint32_t bci, void *remaining) {
+static bool report_frame(SampledFrame frame, void *remaining) {
+    const Method *method = RECORD(Method, frame.method);
     dprintf(STDERR_FILENO, "\tat %s.%s%s, bci %u\n", method->holder->name, NAME_OF(method),
-            DESCRIPTOR_OF(method), bci);
+            DESCRIPTOR_OF(method), frame.bci);
     return --*(int *)remaining > 0;
 }
 
@@ -46,19 +47,21 @@ static void report_fault(int number, siginfo_t *info, void *context) {
     if (number == SIGBUS && cache_absorb_fault(info->si_addr)) return;
     /* The report may itself fault, or wait for a lock that this thread holds. */
     static __thread bool is_reporting __attribute__((tls_model("initial-exec")));
+    install(SIGABRT, SIG_DFL, 0);
     if (is_reporting) abort();
     is_reporting = true;
     install(SIGALRM, abort, 0);
     alarm(REPORT_SECONDS);
 
     char *pc = cpu_interrupted_at(context);
-    dprintf(STDERR_FILENO, "jvmjit: fatal error: %s at address %p, pc %p", strsignal(number),
-            info->si_addr, pc);
+    dprintf(STDERR_FILENO, "jvmjit: fatal error: %s", strsignal(number));
+    if (number != SIGABRT) dprintf(STDERR_FILENO, " at address %p", info->si_addr);
+    dprintf(STDERR_FILENO, ", pc %p", pc);
     Dl_info library;
     if (dladdr(pc, &library))
         dprintf(STDERR_FILENO, " (%s+%#tx)", library.dli_fname, pc - (char *)library.dli_fbase);
     dprintf(STDERR_FILENO, "\n");
-    if (self) walk_frames(self, report_frame, &(int){REPORTED_FRAMES});
+    if (self) walk_interrupted_frames(context, report_frame, &(int){REPORTED_FRAMES});
     abort();
 }
 
@@ -124,6 +127,7 @@ void install_signal_handlers(void) {
     /* Child processes would inherit SIG_IGN, while a handler becomes the default action. */
     install(SIGPIPE, do_nothing, 0);
     install(SIGXFSZ, do_nothing, 0);
+    install(SIGABRT, report_fault, 0);
 
     sigset_t wanted;
     sigemptyset(&wanted);

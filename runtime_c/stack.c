@@ -69,13 +69,17 @@ static bool start_cursor(Cursor *cursor, const Thread *thread, const Exit *here)
 typedef struct {
     const Thread *thread;
     PythonFrames *listing;
-    uint32_t runs_passed;
+    uint32_t runs_passed, runs_listed;
 } PythonCursor;
 
 static const uint32_t *frames_of_run(PythonCursor *cursor, PythonRun *run) {
     uint32_t number = cursor->runs_passed++;
     if (run->frames) return run->frames;
-    if (!cursor->listing) cursor->listing = python_frames_of(cursor->thread, false);
+    if (number >= cursor->runs_listed) { /* most walks end after a few frames */
+        free(cursor->listing);
+        cursor->runs_listed = 4 * (number + 1);
+        cursor->listing = python_frames_of(cursor->thread, false, cursor->runs_listed);
+    }
     const uint32_t *first = cursor->listing->words, *end;
     for (; number; first += 2) number -= !first[0];
     if (!run->is_calling) return first;
@@ -281,7 +285,7 @@ __attribute__((noinline, no_sanitize_address)) void scan_stack(Thread *thread,
         scan_range(cursor.bottom, cursor.frame, visit);
     }
     if (!has_python) return;
-    PythonFrames *listing = python_frames_of(thread, true);
+    PythonFrames *listing = python_frames_of(thread, true, UINT32_MAX);
     for (uint32_t i = 0; i < listing->reference_count; i++)
         visit(listing->words[listing->frame_words + i]);
     free(listing);

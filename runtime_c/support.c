@@ -4,6 +4,9 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,11 +38,29 @@ void *allocate_zeroed(size_t size) {
     return memory;
 }
 
-void *reserve_memory(uintptr_t address, size_t size, int protection) {
+uint64_t address_space_limit(void) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+static _Noreturn void fail_to_reserve(size_t size) {
+    uint64_t limit = address_space_limit();
+    if (errno == ENOMEM && limit != RLIM_INFINITY)
+        fatal(
+            "cannot reserve %zu MB of address space: raise `ulimit -v` from %lu MB, or lower -Xmx",
+            size >> 20, limit >> 20);
+    fatal("cannot reserve %zu MB of address space: %s", size >> 20, strerror(errno));
+}
+
+void *try_reserve_memory(uintptr_t address, size_t size, int protection) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
     void *memory = mmap((void *)address, size, protection, flags, -1, 0);
-    if (memory == MAP_FAILED)
-        fatal("cannot reserve %zu MB of address space: %s", size >> 20, strerror(errno));
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *reserve_memory(uintptr_t address, size_t size, int protection) {
+    void *memory = try_reserve_memory(address, size, protection);
+    if (!memory) fail_to_reserve(size);
     return memory;
 }
 
@@ -49,28 +70,48 @@ int64_t monotonic_nanos(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-enum { ARENA_STEP = 128 << 10, POPULATE_FOR_WRITING = 23 };
+enum { ARENA_SIZE = ARENA_END - ARENA_START, ARENA_STEP = 128 << 10, POPULATE_FOR_WRITING = 23 };
 
 int arena_file;
 static uintptr_t arena_end = ARENA_END;                                   /* atomic */
 static uintptr_t arena_top = ARENA_START + ALIGN_UP(sizeof(Journal), 64); /* atomic */
 
+/* The arena is a file in memory. Where `ulimit -f` forbids one so large it is a System V segment,
+ * and the file is empty and holds only the segment's number, as its position. */
+static bool is_segment;
+
 void arena_attach(int file) {
-    if (mmap((void *)ARENA_START, ARENA_END - ARENA_START, PROT_READ | PROT_WRITE,
-             MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) == MAP_FAILED)
-        fatal("cannot map memory for classes: %s", strerror(errno));
+    struct stat status;
+    is_segment = !fstat(file, &status) && !status.st_size;
+    void *memory = is_segment ? shmat(lseek(file, 0, SEEK_CUR), (void *)ARENA_START, 0)
+                              : mmap((void *)ARENA_START, ARENA_SIZE, PROT_READ | PROT_WRITE,
+                                     MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
+    if (memory != MAP_FAILED) return;
+    int error = errno;
+    if (is_segment) shmctl(lseek(file, 0, SEEK_CUR), IPC_RMID, NULL);
+    errno = error;
+    fail_to_reserve(ARENA_SIZE);
+}
+
+static bool create_segment(void) {
+    int segment = shmget(IPC_PRIVATE, ARENA_SIZE, 0600 | SHM_NORESERVE);
+    if (segment < 0) return false;
+    lseek(arena_file, segment, SEEK_SET);
+    arena_attach(arena_file);
+    shmctl(segment, IPC_RMID, NULL); /* it lasts, and can be attached, while a process has it */
+    return true;
 }
 
 void arena_create(void) {
     arena_file = memfd_create("jvmjit-arena", MFD_CLOEXEC);
-    if (arena_file < 0 || ftruncate(arena_file, ARENA_END - ARENA_START))
+    if (arena_file >= 0 && !ftruncate(arena_file, ARENA_SIZE))
+        arena_attach(arena_file);
+    else if (errno != EFBIG || !create_segment())
         fatal("cannot create memory for classes: %s", strerror(errno));
-    arena_attach(arena_file);
 }
 
 static void check_arena(void) {
-    if (arena_top > arena_end)
-        fatal("the %d MB for class records are used up", (ARENA_END - ARENA_START) >> 20);
+    if (arena_top > arena_end) fatal("the %d MB for class records are used up", ARENA_SIZE >> 20);
 }
 
 void *arena_allocate(size_t size) {
@@ -87,7 +128,7 @@ void *arena_allocate(size_t size) {
 uint64_t arena_stow(const void *bytes, size_t size) {
     uintptr_t start = __atomic_sub_fetch(&arena_end, size, __ATOMIC_SEQ_CST);
     check_arena();
-    if (pwrite(arena_file, bytes, size, start - ARENA_START) != (ssize_t)size)
+    if (is_segment || pwrite(arena_file, bytes, size, start - ARENA_START) != (ssize_t)size)
         memcpy((void *)start, bytes, size);
     return start;
 }

@@ -50,6 +50,8 @@ extern pthread_mutex_t metadata_lock;
 _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
 char *format_text(const char *format, ...) PRINTF_LIKE(1); /* malloc'd */
 void *allocate_zeroed(size_t size);                        /* calloc that does not fail */
+uint64_t address_space_limit(void);                        /* RLIM_INFINITY if there is none */
+void *try_reserve_memory(uintptr_t address, size_t size, int protection); /* null on failure */
 void *reserve_memory(uintptr_t address, size_t size, int protection);
 int64_t monotonic_nanos(void);
 

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/futex.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -14,18 +15,22 @@
 #define THREAD "java/lang/Thread"
 #define HOLDER "java/lang/Thread$FieldHolder"
 #define GROUP "java/lang/ThreadGroup"
+#define NO_THREAD                                                                                  \
+    "unable to create native thread: possibly out of memory or process/resource limits reached"
 
 enum {
     DEFAULT_STACK_SIZE = 1 << 20,
     STACK_SCALE = 4,           /* baseline frames are about this much larger than HotSpot's */
     STACK_RESERVE = 512 << 10, /* for C, libraries and Python below the last Java frame */
     RESERVED_ACCESS_ROOM = 64 << 10,
+    FAULT_STACK_SIZE = 128 << 10,
     MAX_LOCKS = 1 << 22,
     SPARE_LOCKS = 1 << 13, /* optimised code enters a monitor that it holds without a check */
     MAX_LOCAL_HANDLES = 1 << 20,
 };
 
 __thread Thread *self;
+static __thread bool is_own_thread; /* not one that a library has attached */
 Thread *all_threads;
 
 /* Held while the world is stopped, and to change the list. Taken outside the Java state. */
@@ -148,17 +153,25 @@ void set_status_of(Ref object, ThreadStatus status) {
 
 void set_thread_status(ThreadStatus status) { set_status_of(self->object, status); }
 
-/* Adds a thread that is outside the Java state and has no frames. So is the caller. */
+static Thread *new_thread(void) {
+    size_t size = MAX_LOCKS * 8 + MAX_LOCAL_HANDLES * sizeof(Ref);
+    uint64_t *locks = try_reserve_memory(0, size, PROT_READ | PROT_WRITE);
+    if (!locks) return NULL;
+    Thread *thread = allocate_zeroed(sizeof *thread);
+    thread->locks = locks;
+    return thread;
+}
+
+/* Adds a thread that is outside the Java state and has no frames. So is the caller. Null if there
+ * is no memory for it. */
 static Thread *register_thread(bool is_daemon) {
     pthread_mutex_lock(&threads_lock);
-    Thread *thread = spare_threads;
-    if (thread) {
-        spare_threads = thread->next;
-    } else {
-        int access = PROT_READ | PROT_WRITE;
-        thread = allocate_zeroed(sizeof *thread);
-        thread->locks = reserve_memory(0, MAX_LOCKS * 8 + MAX_LOCAL_HANDLES * sizeof(Ref), access);
+    Thread *thread = spare_threads ? spare_threads : new_thread();
+    if (!thread) {
+        pthread_mutex_unlock(&threads_lock);
+        return NULL;
     }
+    spare_threads = thread->next;
     uint64_t *locks = thread->locks;
     Ref *handles = (Ref *)(locks + MAX_LOCKS);
     *thread = (Thread){
@@ -206,6 +219,8 @@ static void become(Thread *thread) {
     thread->stack_end = (uintptr_t)end;
     thread->stack_top = (uintptr_t)end + size;
     thread->usable_stack_limit = thread->stack_end + MIN(STACK_RESERVE, size / 2);
+    /* An overflow in native code is reported from the far end of the stack, which it has left. */
+    if (is_own_thread) sigaltstack(&(stack_t){.ss_sp = end, .ss_size = FAULT_STACK_SIZE}, NULL);
     self = thread;
     cpu_set_thread_register(thread);
     enter_java();
@@ -214,7 +229,11 @@ static void become(Thread *thread) {
     event_thread_attached();
 }
 
-void attach_thread(void) { become(register_thread(true)); }
+void attach_thread(void) {
+    Thread *thread = register_thread(true);
+    if (!thread) fatal(NO_THREAD);
+    become(thread);
+}
 
 static void adopt_object(Thread *thread, Ref object) {
     uint64_t number = __atomic_add_fetch(&statistics.threads_started, 1, __ATOMIC_RELAXED);
@@ -298,6 +317,7 @@ typedef struct {
 static void *run_thread(void *argument) {
     Start start = *(Start *)argument;
     free(argument);
+    is_own_thread = true;
     if (start.thread) become(start.thread);
     start.run();
     return NULL;
@@ -320,24 +340,28 @@ static bool spawn(Thread *thread, void (*run)(void), size_t stack_size) {
 }
 
 void run_on_new_stack(void (*run)(void), size_t stack_size) {
-    if (!spawn(NULL, run, stack_size)) fatal("cannot start a thread");
+    if (!spawn(NULL, run, stack_size)) fatal(NO_THREAD);
 }
 
-static void start_running(Ref object, void (*run)(void)) {
+static bool try_to_start(Ref object, void (*run)(void)) {
     Ref holder = FIELD(Ref, object, THREAD, "holder");
     bool is_daemon = FIELD(uint8_t, holder, HOLDER, "daemon"), has_started;
     size_t stack_size = MAX(FIELD(int64_t, holder, HOLDER, "stackSize"), 0);
     Thread *thread;
     OUTSIDE_JAVA(thread = register_thread(is_daemon));
+    if (!thread) return false;
     adopt_object(thread, object);
     set_status_of(object, STATUS_RUNNABLE);
     OUTSIDE_JAVA(has_started = spawn(thread, run, stack_size));
-    if (has_started) return;
+    if (has_started) return true;
     FIELD(Thread *, object, THREAD, "eetop") = NULL;
     set_status_of(object, 0);
     OUTSIDE_JAVA(unregister_thread(thread));
-    throw_out_of_memory("unable to create native thread: possibly out of memory or "
-                        "process/resource limits reached");
+    return false;
+}
+
+static void start_running(Ref object, void (*run)(void)) {
+    if (!try_to_start(object, run)) throw_out_of_memory(NO_THREAD);
 }
 
 static void run_java_thread(void) {

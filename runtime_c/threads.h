@@ -40,6 +40,7 @@ typedef struct Thread {
     uint32_t buffer_size; /* of its next allocation buffer */
     uint64_t allocated_bytes, blocked_count, waited_count;
     bool is_daemon, is_out_of_memory, is_in_python, is_collecting;
+    bool may_overdraw; /* the heap, for objects that the program thinks it has already */
     pthread_t pthread;
     struct Thread *next; /* under the threads lock */
 } Thread;

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from errno import ENOMEM
 from typing import Any
 
 from jvmjit._runtime import ffi, lib
@@ -18,13 +19,18 @@ sys.setswitchinterval(2e-4)
 gc.set_threshold(200_000, 50, 1000)
 
 
+def _result(kind: int, arguments: Any) -> int:
+    if kind == lib.RUN_METHOD:
+        return run_method(*arguments) & (1 << 64) - 1
+    if kind == lib.LIST_FRAMES:
+        return list_frames(arguments[0], bool(arguments[1]), arguments[2])
+    return answer(kind, arguments)
+
+
 @ffi.def_extern()  # type: ignore[untyped-decorator]
 def serve_request(request: Any) -> None:
-    kind, arguments = request.kind, request.arguments
-    if kind == lib.RUN_METHOD:
-        request.result = run_method(*arguments) & (1 << 64) - 1
-    elif kind == lib.LIST_FRAMES:
-        request.result = list_frames(arguments[0], bool(arguments[1]))
-    else:
-        request.result = answer(kind, arguments)
-    request.completed = True
+    try:
+        request.result = _result(request.kind, request.arguments)
+        request.completed = True
+    except MemoryError:
+        request.result = ENOMEM

@@ -26,7 +26,7 @@ static int64_t last_collection_end;
 static bool may_collect;
 
 void heap_create(void) {
-    size_t limit = options.max_heap ? options.max_heap : machine_memory() / 4;
+    size_t limit = options.max_heap ? options.max_heap : default_heap_size();
     size_t largest = (ADDRESSABLE - HEAP_START) / 8 * 7;
     if (options.max_heap > largest) fatal("the largest heap is -Xmx%zum", largest >> 20);
     blocks_create(ALIGN_UP(MIN(MAX(limit, options.initial_heap), largest), 1 << 20));
@@ -151,6 +151,16 @@ static char *take(Want want, size_t size, bool has_collected) {
     return memory;
 }
 
+/* Takes from the room beyond the limit, and leaves none of it to others. The world is stopped. */
+static char *overdraw(Want want, size_t size) {
+    size_t limit = heap.limit;
+    heap.limit = heap.used + size + BLOCK_SIZE;
+    char *memory = take(want, size, true);
+    heap.limit = limit;
+    shared_eden = (Region){0};
+    return memory;
+}
+
 static char *take_or_collect(Want want, size_t size) {
     for (;;) {
         uint64_t seen = collection_count;
@@ -163,6 +173,7 @@ static char *take_or_collect(Want want, size_t size) {
             /* With next to nothing free, the program would only crawl from one collection to the
              * next. What is left is for whoever handles the error. */
             if (fits(size + heap.limit / 128)) memory = take(want, size, true);
+            if (!memory && self->may_overdraw) memory = overdraw(want, size);
         }
         resume_world();
         if (is_first) return memory;
@@ -204,7 +215,7 @@ static char *start_buffer(size_t size) {
     retire_buffer(self);
     /* Under stress a buffer holds one object, so that compiled code comes here every time. */
     self->buffer_size = MIN(MAX(self->buffer_size * 2, FIRST_BUFFER_SIZE), BLOCK_SIZE);
-    size_t wanted = options.gc_stress ? size : MAX(size, self->buffer_size);
+    size_t wanted = options.gc_stress || self->may_overdraw ? size : MAX(size, self->buffer_size);
     if (wanted >= LARGE_OBJECT_SIZE) wanted = BLOCK_SIZE;
     uintptr_t buffer = (uintptr_t)take_or_collect(WANT_BUFFER, wanted);
     if (!buffer) return NULL;

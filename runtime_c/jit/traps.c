@@ -109,7 +109,10 @@ static __attribute__((noinline)) bool rebuild_frames(TrapState state, uint32_t c
     state.arguments = arguments;
     state.objects = objects;
     record_trap(state.code, cause);
-    if (!rebuild_objects(&state)) return false;
+    self->may_overdraw = true; /* an error from here would skip the frames' handlers */
+    bool has_objects = rebuild_objects(&state);
+    self->may_overdraw = false;
+    if (!has_objects) return false;
     const FrameState *frame = ITEMS(FrameState, state.code->table, state.info->frames);
     for (uint32_t i = 0; i < state.info->frames.count; i++, slots += frame++->slot_count) {
         const StateValue *values = ITEMS(StateValue, state.code->table, frame->values);
