@@ -23,9 +23,9 @@ const Answer *find_answer(Key key) {
     const Answered *found = map_get(&answers, &key, sizeof key);
     pthread_mutex_unlock(&metadata_lock);
     if (found) return found->answer;
-    const Answer *answer = cache_load(key, arena_allocate, NULL);
+    const Answer *answer = cache_load(key, ENTRY_TABLE);
     statistics.cached_answers += answer != NULL;
-    return answer ? remember(key, answer, false) : NULL;
+    return answer && !is_in_program_image(answer) ? remember(key, answer, false) : answer;
 }
 
 const Answer *ask(Key key, PythonRequest request) {

@@ -23,6 +23,7 @@ void vm_exit(int status) {
 static void check_boot(void) {
     Ref exception = take_exception();
     if (!exception) return;
+    end_boot_progress();
     puts("Error occurred during initialization of VM");
     for (Ref last = 0; exception && exception != last;
          last = exception, exception = FIELD(Ref, exception, "java/lang/Throwable", "cause")) {
@@ -80,6 +81,7 @@ void boot_jdk(void) {
     if (run_step(SYSTEM, "initPhase2", NULL, ARGUMENTS(int_value(false), int_value(false))).i)
         vm_exit(1);
     run_step(SYSTEM, "initPhase3", NULL, NULL);
+    end_boot_progress();
 }
 
 static Ref platform_string(const char *text) {

@@ -91,6 +91,7 @@ uint64_t cache_checksum(Key key, const void *bytes, size_t size);
 /* The tag's slot in an index of `size` bytes, or an empty one, or null. */
 CacheSlot *cache_slot(CacheIndex *index, size_t size, uint64_t tag);
 Key code_key(const Method *method, uint32_t tier, uint32_t entry);
+Key program_entry_key(uint32_t entry); /* ProgramEntry */
 Key key_of_bytes(const void *bytes, size_t length, Key seed);
 
 /* The runtime functions that compiled code may call, by number; null past the last. */

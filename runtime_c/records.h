@@ -272,6 +272,8 @@ typedef struct {
     Answered *answers;                    /* oldest first */
     const char *java_home, *cache_folder; /* the latter is this build's, or null */
     Key image_key, program_key;
+    CacheUse *uses; /* set at exit if the program needs a new image */
+    uint32_t use_count;
     Constants *constants, *last_constants;
     uint32_t constants_version;    /* raised, with release, when a copy is complete */
     uint32_t clock;                /* counts definitions and links; racy */

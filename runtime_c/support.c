@@ -114,14 +114,15 @@ static void check_arena(void) {
     if (arena_top > arena_end) fatal("the %d MB for class records are used up", ARENA_SIZE >> 20);
 }
 
+void populate(void *start, size_t size) { madvise(start, size, POPULATE_FOR_WRITING); }
+
 void *arena_allocate(size_t size) {
     size = ALIGN_UP(size, 8);
     uintptr_t start = __atomic_fetch_add(&arena_top, size, __ATOMIC_SEQ_CST);
     check_arena();
-    /* One call is cheaper than a fault for each page. */
+
     uintptr_t next = ALIGN_UP(start, ARENA_STEP);
-    if (start + size > next && size < ARENA_STEP)
-        madvise((void *)next, ARENA_STEP, POPULATE_FOR_WRITING);
+    if (start + size > next && size < ARENA_STEP) populate((void *)next, ARENA_STEP);
     return (void *)start;
 }
 
@@ -150,6 +151,8 @@ static inline Key absorb(Key key, uint64_t a, uint64_t b) {
         fold_multiply(key.low + b + 0xbf58476d1ce4e5b9, key.high + a + 0x94d049bb133111eb);
     return (Key){low + key.high + b, high ^ key.low ^ a};
 }
+
+Key derive_key(Key key, uint64_t a, uint64_t b) { return absorb(absorb(key, a, b), 0, 0); }
 
 /* Guards against accidents, not attackers: whoever supplies a class already runs code here. */
 Key key_of_bytes(const void *bytes, size_t length, Key key) {
@@ -185,8 +188,18 @@ static struct MapEntry *find_entry(const Map *map, const void *key, size_t lengt
     }
 }
 
-static uint32_t map_hash(const void *key, size_t length) {
-    return key_of_bytes(key, length, (Key){0}).low;
+static uint32_t map_hash(const char *key, size_t length) {
+    uint64_t hash = length, word = 0;
+    if (length < sizeof word) {
+        while (length) word = word << 8 | (uint8_t)key[--length];
+    } else {
+        for (; length > sizeof word; length -= sizeof word) {
+            memcpy(&word, key + length - sizeof word, sizeof word);
+            hash = fold_multiply(hash ^ word, 0x9e3779b97f4a7c15);
+        }
+        memcpy(&word, key, sizeof word);
+    }
+    return fold_multiply(hash ^ word, 0xd6e8feb86659fd93);
 }
 
 void *map_get(const Map *map, const void *key, size_t length) {

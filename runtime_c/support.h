@@ -53,6 +53,7 @@ void *allocate_zeroed(size_t size);                        /* calloc that does n
 uint64_t address_space_limit(void);                        /* RLIM_INFINITY if there is none */
 void *try_reserve_memory(uintptr_t address, size_t size, int protection); /* null on failure */
 void *reserve_memory(uintptr_t address, size_t size, int protection);
+void populate(void *start, size_t size); /* cheaper than a fault for each page */
 int64_t monotonic_nanos(void);
 
 void arena_create(void);
@@ -61,9 +62,7 @@ char *arena_text(const char *text, size_t length);
 uint64_t arena_stow(const void *bytes, size_t size);
 extern int arena_file;
 
-static inline Key derive_key(Key key, uint64_t a, uint64_t b) {
-    return key_of_bytes((uint64_t[]){a, b}, 16, key);
-}
+Key derive_key(Key key, uint64_t a, uint64_t b);
 
 /* A map from bytes to a pointer. Zeroed memory is an empty map. Keys are not copied. */
 typedef struct {

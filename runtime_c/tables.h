@@ -311,3 +311,17 @@ typedef struct {
     uint32_t position; /* in units of eight bytes */
     uint32_t size;
 } CacheSlot;
+
+/* A program's image is a CacheIndex with its slots, then tables, then baseline code. */
+typedef struct {
+    uint64_t size, index_size, tables_end;
+    uint64_t inode, changed_at; /* ctime in nanoseconds, which no one can set */
+    uint64_t checksum;          /* for a file that has been copied */
+} ImageSeal;
+
+typedef enum { PROGRAM_SEAL, PROGRAM_USES } ProgramEntry;
+
+typedef struct {
+    Key key;
+    uint64_t is_table;
+} CacheUse;

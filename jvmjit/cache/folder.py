@@ -4,11 +4,12 @@ import contextlib
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 SIZE_LIMIT = 2 << 30
+_IMAGES_LIMIT = SIZE_LIMIT // 5
 
 
 def open_private(path: Path, mode: str) -> BinaryIO:
@@ -35,10 +36,14 @@ def size_of(folder: Path) -> int:
     return sum(_status(path).st_size for path in files)
 
 
+def _newest_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: _status(path).st_mtime, reverse=True)
+
+
 def parts(root: Path) -> list[Path]:
     """The folders that are the cache's own, the most recently written first."""
     found = [*root.glob("build-*"), *root.glob("sources")]
-    return sorted(found, key=lambda folder: _status(folder).st_mtime, reverse=True)
+    return _newest_first(found)
 
 
 def trim(root: Path) -> None:
@@ -47,6 +52,14 @@ def trim(root: Path) -> None:
         room -= size_of(folder)
         if room < 0:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def trim_images(build: Path) -> None:
+    room = _IMAGES_LIMIT
+    for image in _newest_first(build.glob("image-*")):
+        room -= _status(image).st_size
+        if room < 0:
+            image.unlink(missing_ok=True)
 
 
 def wait_for_workers(root: Path) -> None:

@@ -21,15 +21,15 @@ def key_of(native: Any) -> Key:
     return native.low, native.high
 
 
-class _Index:
+class Index:
     def __init__(self, data: bytearray) -> None:
         self.data = data
         self._buffer = ffi.from_buffer(data)
         self.header = ffi.cast("CacheIndex *", self._buffer)
 
     @staticmethod
-    def empty(generation: int, capacity: int) -> "_Index":
-        index = _Index(bytearray(_HEADER_SIZE + capacity * _SLOT_SIZE))
+    def empty(generation: int, capacity: int) -> "Index":
+        index = Index(bytearray(_HEADER_SIZE + capacity * _SLOT_SIZE))
         index.header.generation, index.header.capacity = generation, capacity
         return index
 
@@ -38,14 +38,14 @@ class _Index:
             self.header.count += not slot.tag
             slot[0] = tag, position, size
 
-    def with_room_for(self, count: int) -> "_Index":
+    def with_room_for(self, count: int) -> "Index":
         """The count is taken anew, since a damaged index may be fuller than it says."""
         tags = memoryview(self.data)[_HEADER_SIZE:].cast("Q")[::2].tolist()
         self.header.count = len(tags) - tags.count(0)
         wanted = 1 << ((self.header.count + count) * 3 // 2).bit_length()
         if wanted <= self.header.capacity:
             return self
-        larger = _Index.empty(self.header.generation, wanted)
+        larger = Index.empty(self.header.generation, wanted)
         for slot in ffi.cast("CacheSlot *", self.header + 1)[0 : self.header.capacity]:
             if slot.tag:
                 larger.put(slot.tag, slot.position, slot.size)
@@ -74,18 +74,18 @@ class Store:
     def put(self, key: Key, data: bytes) -> None:
         self._pending[key] = data
 
-    def _data_path(self, index: _Index) -> Path:
+    def _data_path(self, index: Index) -> Path:
         return self.folder / f"data-{index.header.generation:016x}"
 
-    def _current_index(self) -> _Index:
+    def _current_index(self) -> Index:
         """A cache that is unusable or too large starts afresh, and fills with what is used."""
         if self.reopen():
-            index = _Index(bytearray((self.folder / "index").read_bytes()))
+            index = Index(bytearray((self.folder / "index").read_bytes()))
             if self._data_path(index).stat().st_size < SIZE_LIMIT * 3 // 4:
                 return index
         for old in self.folder.glob("data-*"):
             old.unlink()
-        return _Index.empty(int.from_bytes(os.urandom(8)), _SMALLEST_CAPACITY)
+        return Index.empty(int.from_bytes(os.urandom(8)), _SMALLEST_CAPACITY)
 
     def _write(self) -> None:
         index = self._current_index().with_room_for(len(self._pending))

@@ -18,6 +18,7 @@ from typing import Any
 
 from jvmjit._runtime import ffi, lib
 from jvmjit.cache.folder import locked
+from jvmjit.cache.images import write_image
 from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL, Settings
@@ -154,6 +155,7 @@ class Worker:
         root = self._store.folder.parent
         with contextlib.suppress(OSError), _place_in_line(root), locked(root / "compile.lock"):
             self._store.reopen()
+            write_image(self._journal, self._store)
             constants = Constants(self._journal.last_constants)
             deadline = time.monotonic() + _SECONDS_AFTER_EXIT
             for batch in self._remaining_batches():

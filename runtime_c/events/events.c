@@ -105,6 +105,7 @@ void event_class_loaded(const Class *type, const char *source) {
 }
 
 void event_table_made(RequestKind kind, int64_t start_nanos) {
+    show_boot_progress();
     static const char *const names[] = {"class",   "layout",    "verification",
                                         "details", "call site", "null message"};
     _Static_assert(COUNT_OF(names) == RUN_METHOD, "one for each question");

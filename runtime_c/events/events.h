@@ -34,6 +34,11 @@ void event_collection(CollectionEvent collection);
 
 extern const char *const tier_names[];
 
+/* --- boot_progress.c --- */
+
+void show_boot_progress(void);
+void end_boot_progress(void);
+
 /* --- json_log.c --- */
 
 void open_json_log(void);

@@ -36,6 +36,7 @@ static int open_work_lock(void) {
 /* The worker gets none of the program's files and no signals from its terminal. */
 static pid_t spawn_worker(void) {
     int ends[2];
+    share_program_image();
     if (work_lock < 0) work_lock = open_work_lock();
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return 0;
     int socket = fcntl(ends[1], F_DUPFD_CLOEXEC, 10),
@@ -161,7 +162,8 @@ void submit_request(Code *code) {
 }
 
 void hand_over_to_worker(void) {
-    if (!journal->cache_folder || !(journal->requests || journal->answers)) return;
+    if (!journal->cache_folder) return;
+    if (!ask_for_program_image() && !journal->requests && !journal->answers) return;
     if (statistics.requested[TIER_OPTIMIZED] && self && self->in_java) copy_constants(true);
     pthread_mutex_lock(&spawn_lock);
     if (work_lock < 0) work_lock = open_work_lock();

@@ -6,7 +6,7 @@
 
 enum { MAX_RUNTIME_FUNCTIONS = 256 };
 
-Code **code_index;
+uint32_t *code_index;
 static uintptr_t code_top = CODE_START + MAX_RUNTIME_FUNCTIONS * CPU_JUMP_SIZE; /* atomic */
 
 /* The runtime is too far away for a 32-bit call, so the space starts with a jump to each function.
@@ -14,7 +14,8 @@ static uintptr_t code_top = CODE_START + MAX_RUNTIME_FUNCTIONS * CPU_JUMP_SIZE; 
 void code_space_create(void) {
     size_t size = CODE_END - CODE_START;
     char *space = reserve_memory(CODE_START, size, PROT_READ | PROT_WRITE | PROT_EXEC);
-    code_index = reserve_memory(0, size / CODE_ALIGNMENT * sizeof(Code *), PROT_READ | PROT_WRITE);
+    code_index =
+        reserve_memory(0, size / CODE_ALIGNMENT * sizeof *code_index, PROT_READ | PROT_WRITE);
     madvise(space, size, MADV_HUGEPAGE);
     for (uint32_t i = 0; runtime_function_name(i); i++)
         cpu_write_jump(space + i * CPU_JUMP_SIZE, runtime_function(i));
@@ -126,7 +127,7 @@ static char *allocate_code(Code *code, size_t size) {
     uintptr_t start = __atomic_fetch_add(&code_top, size, __ATOMIC_RELAXED);
     if (start + size > CODE_END) return NULL;
     for (size_t offset = 0; offset < size; offset += CODE_ALIGNMENT)
-        code_index[(start + offset - CODE_START) / CODE_ALIGNMENT] = code;
+        code_index[(start + offset - CODE_START) / CODE_ALIGNMENT] = ADDRESS(code);
     return (char *)start;
 }
 

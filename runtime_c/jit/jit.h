@@ -1,5 +1,6 @@
 /* Compiled code: asking for it, installing it, and leaving it by a trap. */
 #pragma once
+#include "../cache.h"
 #include "../calls.h"
 #include "../classes.h"
 #include "../events/events.h"
@@ -35,16 +36,6 @@ void await_code(Code *code);
 /* At exit: leaves what is still to be compiled or stored to the worker. */
 void hand_over_to_worker(void);
 
-/* --- cache.c --- */
-
-void cache_start(void);
-
-/* An entry in memory from `allocate`, or null. `release` may be null. */
-void *cache_load(Key key, void *(*allocate)(size_t), void (*release)(void *));
-
-/* Whether a SIGBUS came from an index that was truncated while in use. It then reads as empty. */
-bool cache_absorb_fault(const void *address);
-
 /* --- install.c --- */
 
 void code_space_create(void);
@@ -58,13 +49,13 @@ bool try_step(const Code *code, uint32_t number, uint64_t *value);
 /* How many of its groups of facts do not hold now. */
 uint32_t count_unready(Code *code);
 
-extern Code **code_index; /* for each CODE_ALIGNMENT bytes */
+extern uint32_t *code_index; /* a Code for each CODE_ALIGNMENT bytes */
 enum { CODE_ALIGNMENT = 64 };
 static inline bool is_compiled_code(const void *address) {
     return (uintptr_t)address - CODE_START < CODE_END - CODE_START;
 }
 static inline Code *code_at(const void *address) {
-    return code_index[((uintptr_t)address - 1 - CODE_START) / CODE_ALIGNMENT];
+    return RECORD(Code, code_index[((uintptr_t)address - 1 - CODE_START) / CODE_ALIGNMENT]);
 }
 
 /* One more than the number of the Position of the call that returns there, or 0. */

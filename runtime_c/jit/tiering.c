@@ -89,15 +89,16 @@ static void try_cache(Method *method, Tier tier, uint32_t entry) {
             install_table(code, code->table);
         return;
     }
-    CodeTable *table =
-        is_enabled(tier) ? cache_load(code_key(method, tier, entry), malloc, free) : NULL;
+    EntryKind kind = tier == TIER_BASELINE ? ENTRY_BASELINE : ENTRY_OPTIMIZED;
+    const CodeTable *table =
+        is_enabled(tier) ? cache_load(code_key(method, tier, entry), kind) : NULL;
     statistics.cached_code += table != NULL;
     if (table && (code = add_code(method, tier, entry, NULL, CODE_INSTALLING))) {
         code->is_cached = true;
         install_table(code, table);
         if (code->state == CODE_CACHED) event_code_unfit(code);
     }
-    if (!code || (tier == TIER_BASELINE && code->state != CODE_CACHED)) free(table);
+    if (!code || (tier == TIER_BASELINE && code->state != CODE_CACHED)) cache_release(table);
 }
 
 bool supersede_code(Code *code, const CodeTable *table) {

@@ -3,7 +3,6 @@
 import ctypes
 import fcntl
 import os
-import random
 import resource
 import select
 import time
@@ -12,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from workbench import PAUSE, SECRETS, Warm, Workbench
+from workbench import PAUSE, SECRETS, Warm, Workbench, interrupt, scramble, truncate
 
 from jvmjit.cache.folder import locked
 
@@ -28,14 +27,6 @@ def contents(folder: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def interrupt(bench: Workbench, action: Callable[[int], object], *arguments: str) -> None:
-    """Call `action` with the process's id, in the middle of a run that must succeed."""
-    with bench.jvm.start(*PAUSE, *arguments, cwd=bench.folder) as process:
-        assert process.stdout and process.stdout.readline() == "ready\n"
-        action(process.pid)
-        assert (process.communicate(""), process.returncode) == (("done\n", ""), 0)
-
-
 def test_it_is_private(warm: Warm) -> None:
     assert not [path for path in warm.cache.rglob("*") if path.stat().st_mode & 0o077]
     kept = b"".join(contents(warm.cache).values())
@@ -45,6 +36,8 @@ def test_it_is_private(warm: Warm) -> None:
 
 
 def test_damaged_entries_are_repaired(bench: Workbench) -> None:
+    for image in bench.cache.glob("*/image-*"):
+        image.unlink()
     path = bench.file("data-*")
     data = bytearray(path.read_bytes())
     for position in range(0, len(data), len(data) // 200):
@@ -56,15 +49,6 @@ def test_damaged_entries_are_repaired(bench: Workbench) -> None:
     bench.wait()
     run = bench.work()
     assert (run.python_entries, run.requested) == (0, 0)
-
-
-def scramble(path: Path) -> None:
-    with open(path, "r+b") as file:
-        file.write(random.Random(0).randbytes(path.stat().st_size))
-
-
-def truncate(path: Path) -> None:
-    os.truncate(path, 0)
 
 
 @pytest.mark.parametrize("damage", [truncate, scramble])

@@ -84,3 +84,12 @@ def test_another_build(bench: Workbench, tmp_path: Path) -> None:
         file.write("\n")
     run = bench.pause()
     assert (run.cached_tables, run.cached_code) == (0, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+def test_another_cpu(bench: Workbench) -> None:
+    bench.jvm.command = [*bench.jvm.command, "-Xint", "-Xmx64m"]
+    assert bench.pause().new_tables == 0
+    bench.jvm.command = ["qemu-x86_64", "-cpu", "Nehalem", *bench.jvm.command]
+    assert bench.pause().cached_tables == 0

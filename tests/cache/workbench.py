@@ -1,7 +1,10 @@
 """A copy of Work.java's classes with a cache of its own."""
 
+import os
+import random
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZipFile
@@ -92,3 +95,20 @@ class Workbench:
 
     def wait(self) -> None:
         wait_for_workers(self.cache)
+
+
+def interrupt(bench: Workbench, action: Callable[[int], object], *arguments: str) -> None:
+    """Call `action` with the process's id, in the middle of a run that must succeed."""
+    with bench.jvm.start(*PAUSE, *arguments, cwd=bench.folder) as process:
+        assert process.stdout and process.stdout.readline() == "ready\n"
+        action(process.pid)
+        assert (process.communicate(""), process.returncode) == (("done\n", ""), 0)
+
+
+def scramble(path: Path) -> None:
+    with open(path, "r+b") as file:
+        file.write(random.Random(0).randbytes(path.stat().st_size))
+
+
+def truncate(path: Path) -> None:
+    os.truncate(path, 0)
