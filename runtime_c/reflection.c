@@ -126,6 +126,26 @@ static Ref exception_types(Class *holder, List indexes) {
                       detail_bytes((method)->holder, (details)->parameter_annotations));           \
     } while (0)
 
+/* What the JDK calls by reflection, and programs seldom do: an enum's `values`, and the
+ * constructors and factories of its internal classes. A first call by method handle would load 200
+ * classes. */
+static bool is_called_by_jdk(const Method *method) {
+    const Class *holder = method->holder;
+    const Package *package = holder->package;
+    if (holder->table->access & ACC_ENUM)
+        return !method->info->argument_count && !strcmp(NAME_OF(method), "values");
+    return holder->loader->is_trusted && package->module->name && !package->is_exported &&
+           !package->is_exported_to_unnamed && !(method->info->flags & MEMBER_CALLER_SENSITIVE) &&
+           (HAS_ACCESS(method, ACC_STATIC) || NAME_OF(method)[0] == '<');
+}
+
+#define PRESET_ACCESSOR(object, TYPE, field, ACCESSOR, accessor_field)                             \
+    do {                                                                                           \
+        Ref accessor = new_blank_object(BOOT_CLASS(ACCESSOR));                                     \
+        if (accessor) SET_REF_FIELD(accessor, ACCESSOR, accessor_field, object);                   \
+        SET_REF_FIELD(object, TYPE, field, accessor);                                              \
+    } while (0)
+
 Ref reflect_method(Method *method) {
     Class *holder = method->holder;
     const Details *details = method_details(method);
@@ -140,12 +160,17 @@ Ref reflect_method(Method *method) {
     if (!object) return 0;
     if (is_constructor) {
         FILL_EXECUTABLE(object, CONSTRUCTOR, method, details, parameters, exceptions);
+        if (!has_exception() && is_called_by_jdk(method))
+            PRESET_ACCESSOR(object, CONSTRUCTOR, "constructorAccessor", NATIVE_CONSTRUCTOR_ACCESSOR,
+                            "ctor");
     } else {
         SET_REF_FIELD(object, METHOD, "name", intern_text(NAME_OF(method)));
         SET_REF_FIELD(object, METHOD, "returnType", result->mirror);
         SET_REF_FIELD(object, METHOD, "annotationDefault",
                       detail_bytes(holder, details->annotation_default));
         FILL_EXECUTABLE(object, METHOD, method, details, parameters, exceptions);
+        if (!has_exception() && is_called_by_jdk(method))
+            PRESET_ACCESSOR(object, METHOD, "methodAccessor", NATIVE_METHOD_ACCESSOR, "method");
     }
     return has_exception() ? 0 : object;
 }

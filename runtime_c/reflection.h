@@ -3,6 +3,10 @@
 #pragma once
 #include "classes.h"
 
+#define NATIVE_METHOD_ACCESSOR "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"
+#define NATIVE_CONSTRUCTOR_ACCESSOR                                                                \
+    "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"
+
 Ref reflect_method(Method *method); /* a Method or a Constructor */
 Ref reflect_field(Field *field);
 Ref reflect_record_component(Class *type, const Details *component);

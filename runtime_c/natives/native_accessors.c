@@ -68,7 +68,7 @@ static Value box_result(Value value, char letter) {
     }
 }
 
-#define NATIVE_CLASS "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor"
+#define NATIVE_CLASS NATIVE_METHOD_ACCESSOR
 
 /* (method, receiver, arguments) */
 NATIVE(invoke0) {
@@ -91,7 +91,7 @@ NATIVE(invoke0) {
 }
 
 #undef NATIVE_CLASS
-#define NATIVE_CLASS "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor"
+#define NATIVE_CLASS NATIVE_CONSTRUCTOR_ACCESSOR
 
 /* (constructor, arguments) */
 NATIVE(newInstance0) {
