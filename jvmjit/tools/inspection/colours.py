@@ -36,7 +36,7 @@ class _OperationLexer(RegexLexer):
 
 
 @cache
-def _lexer(language: str) -> Any:
+def lexer_of(language: str) -> Any:
     return (LlvmLexer if language.startswith("llvm") else _OperationLexer)(stripnl=False)
 
 
@@ -46,6 +46,6 @@ def coloured(rows: Iterable[Row]) -> str:
         if style in _COLOURS:
             body = ansiformat(_COLOURS[style], printable(text)) + "\n"
         else:
-            body = highlight(printable(text), _lexer(style), formatter)
+            body = highlight(printable(text), lexer_of(style), formatter)
         lines.append((ansiformat("faint", printable(margin)) if margin else "") + body)
     return "".join(lines)

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from ..class_path import add_class_path_options, class_path_from
 from ..messages import ToolError, complain
@@ -28,6 +29,16 @@ _KNOBS = {
 _MOST_MENTIONS = 5
 
 
+def add_source_path_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--source-path",
+        type=lambda text: list(filter(None, text.split(":"))),
+        default=[],
+        metavar="PATH",
+        help="folders and jars of sources, separated by ':' (default: look near the classes)",
+    )
+
+
 def configure(parser: argparse.ArgumentParser, raw_help: str) -> argparse._ArgumentGroup:
     """Returns the group of options that choose what is printed."""
     parser.usage = (
@@ -37,11 +48,7 @@ def configure(parser: argparse.ArgumentParser, raw_help: str) -> argparse._Argum
     parser.set_defaults(java_arguments=[], diff=False, why=False)
     parser.add_argument("method", metavar="METHOD", help=HELP)
     add_class_path_options(parser)
-    parser.add_argument(
-        "--source-path",
-        metavar="PATH",
-        help="folders and jars of sources, separated by ':' (default: look near the classes)",
-    )
+    add_source_path_option(parser)
     choice = parser.add_argument_group("which code")
     choice.add_argument("--tier", choices=("baseline", "optimized"), help="(default: the highest)")
     choice.add_argument("--all", action="store_true", help="every version that ran")
@@ -68,16 +75,22 @@ def _vm_options(arguments: argparse.Namespace) -> list[str]:
     return texts.vm_options(arguments.class_path, arguments.java_home) + knobs
 
 
+def run_program(options: list[str], stdout: TextIO | None = None) -> int:
+    """Ctrl-C ends only the program. The status is as a shell would give it."""
+    handler = signal.signal(signal.SIGINT, lambda *_: None)
+    command = [sys.executable, "-P", "-m", "jvmjit", *options]
+    status = subprocess.run(command, stdout=stdout).returncode
+    signal.signal(signal.SIGINT, handler)
+    return status if status >= 0 else 128 - status
+
+
 @contextmanager
 def _snapshot_of_run(arguments: argparse.Namespace) -> Iterator[Path]:
-    """The program prints on stderr, so that stdout has only the code. Ctrl-C ends only it."""
+    """The program prints on stderr, so that stdout has only the code."""
     with tempfile.TemporaryDirectory(prefix="jvmjit-") as folder:
         snapshot = Path(folder, "snapshot")
         options = [snapshot_option(snapshot), *_vm_options(arguments), *arguments.java_arguments]
-        handler = signal.signal(signal.SIGINT, lambda *_: None)
-        command = [sys.executable, "-P", "-m", "jvmjit", *options]
-        status = subprocess.run(command, stdout=sys.stderr).returncode
-        signal.signal(signal.SIGINT, handler)
+        status = run_program(options, sys.stderr)
         if not snapshot.exists():
             raise ToolError(f"the program did not run to an exit (status {status})")
         if status:
@@ -177,7 +190,7 @@ def run(arguments: argparse.Namespace, stage: Stage) -> int:
         raise ToolError("--raw prints one module, so not with --all, --diff, --why or --stage ssa")
     if arguments.snapshot and (arguments.java_arguments or _vm_options(arguments)):
         raise ToolError("--snapshot is of a run that is over, so it takes no options for the VM")
-    source_path = arguments.source_path.split(":") if arguments.source_path else []
+    source_path = arguments.source_path
     if arguments.snapshot or arguments.java_arguments:
         MethodPattern(arguments.method)  # a malformed one should not cost a run
         with ExitStack() as stack:
