@@ -74,6 +74,7 @@ void arena_attach(int file);
 void preview_boot(const Options *options);
 uint32_t preview_class(const char *name, const char **error);
 uint32_t preview_site(uint32_t user, uint32_t site); /* what it would be linked to */
+void preview_initialize(uint32_t type);
 void preview_exit(void);
 
 /* For the tools, which boot no VM: libjimage asks for libzip if the image is compressed. */

@@ -83,7 +83,7 @@ class Inliner:
         ):
             return False, "already compiled to much code"
         calls = b.path.block.frequency / b.unit_frequency
-        figures = f"{size} bytes, called {calls:.3g} times per entry"
+        figures = f"{size} bytes, {calls:.3g} calls per entry"
         size -= _TINY_SIZE // 2  # the call goes
         merit = calls / size
         if merit < self._least_merit:

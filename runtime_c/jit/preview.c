@@ -1,5 +1,5 @@
 /* Lets the tools compile a method that has not run: these load and link its classes, and resolve
- * what it uses, but initialise nothing. Python calls them from outside Java. */
+ * what it uses, without initialising them. Python calls them from outside Java. */
 #include "jit.h"
 
 void preview_boot(const Options *given) {
@@ -30,6 +30,14 @@ uint32_t preview_class(const char *name, const char **error) {
     copy_constants(true);
     leave_java();
     return ADDRESS(type);
+}
+
+void preview_initialize(uint32_t type) {
+    enter_java();
+    initialize_class(RECORD(Class, type));
+    take_exception();
+    copy_constants(true);
+    leave_java();
 }
 
 static Method *resolve_target(Class *user, SiteUse use, uint32_t index) {

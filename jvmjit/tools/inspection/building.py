@@ -20,7 +20,7 @@ from jvmjit.records.views import MethodView
 from .assembly_listing import assembly_lines, function_size
 from .explanations import check_decisions, loop_decisions, noted_decisions
 from .llvm_listing import LlvmListing
-from .model import Code, Inspection, LlvmPass
+from .model import Code, Decision, Inspection, LlvmPass
 from .records import items, method_name, step_names, table_bytes
 from .sources import Sources
 from .ssa_listing import SsaListings, node_positions
@@ -50,6 +50,11 @@ def _essence(table: Any) -> tuple[bytes, ...]:
         for field, item_type in lists.items()
         for each in items(table, item_type, field)
     )
+
+
+def _in_source_order(decision: Decision) -> list[tuple[int, int]]:
+    chain = decision.place.chain() if decision.place else ()
+    return [(place.line or 0, place.bci) for place in chain][::-1]
 
 
 class Build:
@@ -163,7 +168,8 @@ class Build:
         found.calls, noted = noted_decisions(c)
         positions = node_positions(c.graph, self._start)
         loops = loop_decisions(c, self._loops, positions, self._output.remarks, self._tags)
-        found.decisions = list(dict.fromkeys([*loops, *noted, *check_decisions(c, self._loops)]))
+        decisions = dict.fromkeys([*loops, *noted, *check_decisions(c, self._loops)])
+        found.decisions = sorted(decisions, key=_in_source_order)
 
     def _add_raw(self, found: Inspection) -> None:
         with parsed(self._plain_text) as module, vectorizer_remarks():

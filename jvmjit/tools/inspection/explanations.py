@@ -7,6 +7,7 @@ from jvmjit._runtime import lib
 from jvmjit.codegen.commentary import Remark
 from jvmjit.optimizer import ir
 from jvmjit.optimizer.compilation import Compilation
+from jvmjit.optimizer.constants import is_immutable
 from jvmjit.optimizer.loops import Loop
 from jvmjit.optimizer.passes.range_checks import FEWEST_TRIPS
 
@@ -57,7 +58,7 @@ def _kind_of_check(test: ir.Node) -> str:
     if test.op != "compare":
         return "check"
     if test.info == "ult":
-        return "range check" if test.args[1].op != "constant" else "bound check"
+        return "range check" if test.args[1].op != "constant" else "size check"
     return "null check" if test.args[0].kind == "L" else "zero check"
 
 
@@ -70,6 +71,8 @@ def _why_in_loop(c: Compilation, guard: ir.Node, loop: Loop) -> str:
         source = value.args[0].base if value.op == "length" else value.base
         if source.op == "load_field" and not loop.is_invariant(source):
             field = source.info.name
+            if source.info.is_static and is_immutable(source.info):
+                return f"{field} is not folded: its class was not initialised, or its value varies"
             if loop.is_invariant(source.args[0]):
                 return f"the loop writes {field}, or has a call or lock that could change it"
     if guard in c.kept_checks:
@@ -122,17 +125,27 @@ def _obstacles(loop: Loop, positions: Mapping[ir.Node | ir.Block, ir.Position]) 
     return list(dict.fromkeys(found))
 
 
+def _start_of(loop: Loop) -> ir.Position | None:
+    """A loop that is cut into strips has an outer one between it and its state."""
+    before = loop.preheader
+    state = before.entry_state or (before.dominator and before.dominator.entry_state)
+    return state.position if state else None
+
+
 def _refusal(remarks: Sequence[tuple[Place | None, str]], obstacles: Sequence[str]) -> str:
-    words = {
-        text.removeprefix("loop not vectorized: ").partition(". Use #pragma")[0]: place
-        for place, text in reversed(remarks)
+    """In Java's terms if they are known, and then in LLVM's."""
+    quotes = [
+        f"LLVM at {place}: " + text.removeprefix("loop not vectorized: ").partition(". Use #")[0]
+        for place, text in remarks
         if text != "loop not vectorized" and "interleaving" not in text
-    }
-    quoted = [f"{text} ({place})" for text, place in reversed(words.items())]
-    causes = [meaning for key, meaning in _MEANINGS.items() if any(key in text for text in words)]
+    ]
     if obstacles:
-        causes = ["it has " + ", ".join(obstacles[:3]) + " and more" * (len(obstacles) > 3)]
-    return "; ".join([*causes[:1], *["LLVM: " + "; ".join(quoted[:2])] * bool(quoted)])
+        cause = "it has " + ", ".join(obstacles[:3]) + " and more" * (len(obstacles) > 3)
+        return "; ".join([cause, *quotes[:1]])
+    for words, meaning in _MEANINGS.items():
+        if quote := next((each for each in quotes if words in each), None):
+            return f"{meaning}; {quote}"
+    return "; ".join(list(dict.fromkeys(quotes))[:2])
 
 
 def loop_decisions(
@@ -144,7 +157,7 @@ def loop_decisions(
 ) -> Iterator[Decision]:
     for loop in reversed(loops):
         own = [(tags[tag].place, text) for tag, text in remarks if tags[tag].loop is loop]
-        place = place_of(positions[loop.header])
+        place = place_of(_start_of(loop) or positions[loop.header])
         if done := [text for _, text in own if text.startswith("vectorized loop")]:
             figures = done[0].partition("(")[2].rstrip(")").replace("vectorization ", "")
             yield Decision("loop", place, "loop", "vectorised", figures, True)

@@ -6,12 +6,14 @@ from jvmjit._runtime import ffi, lib
 from jvmjit.codegen.knobs import parse_knobs
 from jvmjit.codegen.target import cpu_features
 from jvmjit.frontend.classfile import encode_text
+from jvmjit.frontend.descriptors import package_of
 from jvmjit.launcher.command_line import parse
 from jvmjit.launcher.main import to_struct
 from jvmjit.launcher.options import TIER_BASELINE, Exit
 from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.observations import Observations
+from jvmjit.optimizer.pipeline import build_graph
 from jvmjit.optimizer.settings import USUAL
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.views import MethodView, method_view
@@ -24,6 +26,7 @@ from .model import Code, Inspection, Tier
 from .records import method_name, methods_of
 from .sources import Sources
 
+_CORE_PACKAGES = "java/lang", "java/math", "java/util", "jdk/internal/util"
 _AFTER_EVERYTHING = 1 << 32  # by the journal's clock, so that no fact comes late
 
 
@@ -57,17 +60,31 @@ class Preview:
         self._methods.append(method)
         return Code(len(self._methods) - 1, name, tier, "call", None, "now")
 
+    def _compilation(self, method: MethodView) -> Compilation:
+        constants = Constants(record("Journal", lib.ARENA_START).last_constants)
+        seen = Observations(constants, _AFTER_EVERYTHING, EstimatedProfile)
+        features = cpu_features(self._settings.cpu)
+        return Compilation(method, lib.ENTRY_NORMAL, self._settings, seen, True, features)
+
+    def _initialize_library(self, method: MethodView) -> None:
+        """A run would fold the constants of these. The program's own initialisers must not run."""
+        trial = self._compilation(method)
+        build_graph(trial)
+        trial.graph.order()
+        fields = (node.info for node in trial.graph.nodes() if node.op == "load_field")
+        for klass in dict.fromkeys(each.holder for each in fields if each.is_static):
+            if klass.is_boot and package_of(klass.name).startswith(_CORE_PACKAGES):
+                lib.preview_initialize(klass.address)
+
     def inspect(self, code: Code, *wishes: bool) -> Inspection:
-        method, settings = self._methods[code.number], self._settings
+        method = self._methods[code.number]
         build = Build(code, method, self._sources, Wishes(*wishes))
         if code.tier == "baseline":
             build.baseline(lib.ENTRY_NORMAL)
             return build.inspection()
-        constants = Constants(record("Journal", lib.ARENA_START).last_constants)
-        seen = Observations(constants, _AFTER_EVERYTHING, EstimatedProfile)
-        features = cpu_features(settings.cpu)
         try:
-            build.optimized(Compilation(method, lib.ENTRY_NORMAL, settings, seen, True, features))
+            self._initialize_library(method)
+            build.optimized(self._compilation(method))
         except Unsupported as reason:
             raise ToolError(f"{code.method} stays in the baseline tier: {reason}") from None
         return build.inspection()

@@ -87,7 +87,7 @@ class SsaListings:
         positions, cold = node_positions(graph, self._start), cold_blocks(graph)
         self._blocks = {block: [] for block in graph.blocks}
         for text, block, node in graph_lines(graph, self._placeholder, _detail):
-            is_cold = block in cold or bool(node and node.op in ("state", "virtual"))
+            is_cold = block in cold or bool(node and node.op in ("state", "virtual", "pin"))
             place = place_of(positions[node]) if node else None
             self._blocks[block].append(Line(text, place, is_cold))
         self._passes.append(Pass(name, [line for each in self._blocks.values() for line in each]))

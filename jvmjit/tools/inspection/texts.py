@@ -2,6 +2,7 @@
 
 import difflib
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
@@ -33,16 +34,13 @@ def title_rows(found: Inspection) -> Iterator[Row]:
         yield Row("bad", f"; {found.caveat}")
 
 
-def _source_text(found: Inspection, place: Place) -> str:
-    text = found.methods.get(place.method)
-    return " ".join(text.source.get(place.line or 0, "").split()) if text else ""
-
-
-def _chain(place: Place) -> str:
-    names = list(map(str, place.chain()))
+def _commentary(found: Inspection, place: Place) -> str:
+    """Where it is, through which calls, and what the source says there."""
+    names, text = list(map(str, place.chain())), found.methods.get(place.method)
     if len(names) > _DEEPEST_CHAIN:
         names[_DEEPEST_CHAIN - 1 : -1] = ["..."]
-    return " < ".join(names)
+    source = text.source.get(place.line or 0, "") if text else ""
+    return f"{' < '.join(names)}  {' '.join(source.split())}".rstrip()
 
 
 def _is_label(line: Line) -> bool:
@@ -67,8 +65,7 @@ def listing_rows(found: Inspection, stage: Stage, with_cold: bool = False) -> It
         for line in run:
             place = line.place
             if place and not _is_label(line) and shown != (shown := place._replace(bci=0)):
-                comment = f"{indent}; {_chain(place)}  {_source_text(found, place)}"
-                yield Row("source", comment.rstrip())
+                yield Row("source", f"{indent}; {_commentary(found, place)}")
             yield Row(stage, line.text, "" if line.offset is None else f"{line.offset:6x}")
 
 
@@ -101,18 +98,15 @@ def decision_rows(found: Inspection) -> Iterator[Row]:
     if found.code.tier == "baseline":
         yield Row("faint", "; baseline code inlines nothing, and keeps every check and allocation")
     for topic, heading in _TOPICS.items():
-        by_line: dict[Place | None, list[Decision]] = {}
+        by_line: defaultdict[str, Counter[tuple[Style, str]]] = defaultdict(Counter)
         for each in found.decisions:
             if each.topic == topic:
-                by_line.setdefault(each.place and each.place._replace(bci=0), []).append(each)
+                by_line[_commentary(found, each.place) if each.place else ""][_verdict(each)] += 1
         if by_line:
             yield from (Row("faint", ""), Row("title", heading))
-        for decisions in by_line.values():
-            if place := decisions[0].place:
-                yield Row("source", f"  {_chain(place)}  {_source_text(found, place)}".rstrip())
-            verdicts = list(map(_verdict, decisions))
-            for style, words in dict.fromkeys(verdicts):
-                count = verdicts.count((style, words))
+        for line, verdicts in by_line.items():
+            yield Row("source", "  " + line)
+            for (style, words), count in verdicts.items():
                 yield Row(style, f"    {words}" + f" ({count} times)" * (count > 1))
     if found.calls:
         yield from (Row("faint", ""), Row("title", "Calls"), *_call_rows(found.calls))
