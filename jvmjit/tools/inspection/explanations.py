@@ -62,6 +62,14 @@ def _kind_of_check(test: ir.Node) -> str:
     return "null check" if test.args[0].kind == "L" else "zero check"
 
 
+def _may_change(field: object, loop: Loop) -> bool:
+    return any(
+        node.effect is ir.Effect.BARRIER or (node.effect is ir.Effect.WRITE and node.info is field)
+        for block in loop.blocks
+        for node in block.nodes
+    )
+
+
 def _why_in_loop(c: Compilation, guard: ir.Node, loop: Loop) -> str:
     test = guard.args[0]
     is_range = test.op == "compare" and test.info == "ult"
@@ -73,7 +81,7 @@ def _why_in_loop(c: Compilation, guard: ir.Node, loop: Loop) -> str:
             field = source.info.name
             if source.info.is_static and is_immutable(source.info):
                 return f"{field} is not folded: its class was not initialised, or its value varies"
-            if loop.is_invariant(source.args[0]):
+            if loop.is_invariant(source.args[0]) and _may_change(source.info, loop):
                 return f"the loop writes {field}, or has a call or lock that could change it"
     if guard in c.kept_checks:
         return c.kept_checks[guard]
@@ -82,7 +90,7 @@ def _why_in_loop(c: Compilation, guard: ir.Node, loop: Loop) -> str:
     if is_range and loop.trips <= FEWEST_TRIPS:
         return f"the loop runs only {loop.trips:.1f} times on average"
     if not loop.is_invariant(test):
-        return "the value changes in the loop"
+        return "the value is loaded or computed inside the loop"
     return "few iterations reach it, or a check before the loop has failed"
 
 
