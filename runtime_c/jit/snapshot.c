@@ -18,6 +18,8 @@ static bool write_code(int file, Code *code) {
         (code->entry == ENTRY_NORMAL && replacement_of(code->method))) {
         size_t size = code->table->answer.size;
         STORE_RELEASE(code->table, memcpy(arena_allocate(size), code->table, size));
+    } else {
+        code->table = NULL; /* it has been freed, or lies in the program's image */
     }
     return write_at(file, (uintptr_t)code->start, code->start, code->size);
 }
@@ -41,6 +43,7 @@ static const char *property(const char *name) {
 void write_snapshot(void) {
     int file = open(options.snapshot_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool is_whole = file >= 0;
+    share_program_image();
     for (Class *type = LOAD_ACQUIRE(journal->classes); type; type = type->next)
         for (uint32_t i = 0; i < method_count(type); i++)
             for (Code *code = LOAD_ACQUIRE(type->methods[i].codes); code; code = code->next)
