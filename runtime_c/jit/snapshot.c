@@ -14,18 +14,16 @@ static bool write_at(int file, uintptr_t address, const void *bytes, size_t size
 /* Baseline tables are not kept, since the class's bytes give them again. */
 static bool write_code(int file, Code *code) {
     if (!code->start) return true;
-    if (code->tier == TIER_OPTIMIZED ||
-        (code->entry == ENTRY_NORMAL && replacement_of(code->method))) {
-        size_t size = code->table->answer.size;
-        STORE_RELEASE(code->table, memcpy(arena_allocate(size), code->table, size));
-    } else {
-        code->table = NULL; /* it has been freed, or lies in the program's image */
-    }
+    const CodeTable *table = code->table, *copy = NULL;
+    if (code->tier == TIER_OPTIMIZED || table == replacement_of(code->method))
+        copy = memcpy(arena_allocate(table->answer.size), table, table->answer.size);
+    STORE_RELEASE(code->table, copy);
     return write_at(file, (uintptr_t)code->start, code->start, code->size);
 }
 
 /* Other threads may still run. They only append, so going upwards copies what is referred to. */
 static bool write_arena(int file) {
+    share_program_image();
     for (off_t at = 0; (at = lseek(arena_file, at, SEEK_DATA)) >= 0;) {
         off_t end = lseek(arena_file, at, SEEK_HOLE);
         if (lseek(file, at, SEEK_SET) < 0 || sendfile(file, arena_file, &at, end - at) <= 0)
@@ -43,7 +41,6 @@ static const char *property(const char *name) {
 void write_snapshot(void) {
     int file = open(options.snapshot_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool is_whole = file >= 0;
-    share_program_image();
     for (Class *type = LOAD_ACQUIRE(journal->classes); type; type = type->next)
         for (uint32_t i = 0; i < method_count(type); i++)
             for (Code *code = LOAD_ACQUIRE(type->methods[i].codes); code; code = code->next)

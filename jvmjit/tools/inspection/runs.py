@@ -20,6 +20,7 @@ _ADVICE = "; run the program with --no-cache to see all of it"
 
 
 def _has_table(code: Any) -> bool:
+    """Not if another thread installed it while the snapshot was written."""
     return bool(lib.ARENA_START <= address_of(code.table) < lib.ARENA_END)
 
 
@@ -63,7 +64,8 @@ class Run:
             for method in methods_of(known):
                 code = method.codes
                 while code:
-                    self._records += [code] if code.start else []
+                    is_whole = code.tier == lib.TIER_BASELINE or _has_table(code)
+                    self._records += [code] if code.start and is_whole else []
                     code = code.next
         self._records.sort(key=lambda code: address_of(code.start))
 
