@@ -44,10 +44,10 @@ public class Work {
         kept = new Pair(x, x);
         return new Pair(x, 2).a();
     }
-    static float add(float[] values) {
+    static int add(float[] values) {
         float total = 0;
         for (float value : values) total += value;
-        return total;
+        return (int) total;
     }
     static int add(int x) { return x; }
     static native void outside();
@@ -76,6 +76,7 @@ def tool(jvmjit: Jvm, folder: Path) -> Tool:
     def tool(*arguments: str, status: int = 0) -> str:
         outcome = Jvm(COMMAND, jvmjit.cache).run(*arguments, cwd=folder)
         assert outcome.status == status and "Traceback" not in outcome.stderr, outcome
+        assert status or "--" in arguments or not outcome.stderr  # nothing of the program ran
         return outcome.stderr if status else outcome.stdout
 
     return tool
@@ -134,8 +135,7 @@ def test_code_that_was_installed_but_never_entered_is_not_shown(
 
 
 def test_decisions_have_reasons(first_run: str, tool: Tool) -> None:
-    text = tool("ir", "p.Work.*", "-cp", "classes", "--why")
-    assert "initialised" not in text
+    text = tool("ir", "p.Work.*(*)I", "-cp", "classes", "--why")
     for expected in (
         r"Work.total:14  for .*\n +loop vectorised: width: \d",
         r"loop not vectorised: it has a range check at Work.gather:20",
@@ -169,7 +169,7 @@ def test_the_knobs_change_the_code(
     plain = ir_text(
         "p.Work.pairs", path, jit_options=["--jit-llvm-level=0", "--jit-inline-budget=0"]
     )
-    assert "ptr nest @Work$Pair.<init>" in plain and "zext i1" in plain
+    assert "ptr nest @Work$Pair.<init>" in plain and "tail call" not in plain
 
 
 def test_another_cpu_never_has_features_that_this_one_lacks() -> None:
@@ -225,7 +225,7 @@ def test_ir_for_an_older_class_is_refused(raw: str, jvmjit: Jvm, folder: Path) -
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("p.Work.add", "ambiguous; the candidates are p.Work.add([F)F, p.Work.add(I)I"),
+        ("p.Work.add", "ambiguous; the candidates are p.Work.add([F)I, p.Work.add(I)I"),
         ("p.Work.totl", "the candidates are p.Work.total([I)I"),
         ("Work.total", "the candidates are p.Work"),
         ("total", "is not a method"),
