@@ -190,12 +190,29 @@ static bool sample_record(const Frame *record, SampleWalk *walk) {
                        walk->context);
 }
 
-/* The position of the instruction that ends at or after an address: that of the next call. */
+static bool is_in_same_body(const Position *positions, uint32_t other, const Position *position) {
+    for (; other; other = positions[other - 1].caller)
+        if (positions[other - 1].caller == position->caller &&
+            positions[other - 1].method == position->method)
+            return true;
+    return false;
+}
+
+/* Only calls have positions. Between two, this is the innermost frame that both are in; a tool that
+ * repeats the compilation can tell more from the sample's offset. */
 static uint32_t position_near(const Code *code, const char *end) {
     const CallSite *sites = ITEMS(CallSite, code->table, code->table->call_sites);
-    for (uint32_t i = 0; i < code->table->call_sites.count; i++)
-        if ((char *)code->start + sites[i].return_offset >= end) return sites[i].position + 1;
-    return 0;
+    const Position *positions = ITEMS(Position, code->table, code->table->positions);
+    uint32_t count = code->table->call_sites.count, next = 0, found = position_at(code, end);
+    if (found || !count) return found;
+    while (next < count - 1 && (char *)code->start + sites[next].return_offset < end) next++;
+    bool is_between = next && (char *)code->start + sites[next].return_offset > end;
+    uint32_t before = is_between ? sites[next - 1].position + 1 : 0;
+    found = sites[next].position + 1;
+    while (positions[found - 1].caller &&
+           !is_in_same_body(positions, before, &positions[found - 1]))
+        found = positions[found - 1].caller;
+    return found;
 }
 
 /* Baseline code has a record, except at its very start and end. */

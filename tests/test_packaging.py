@@ -59,6 +59,8 @@ def test_the_installed_commands(commands: Path, tmp_path: Path) -> None:
         assert jvm.cache.stat().st_mode & 0o777 == 0o700
         jvm.command = [str(commands / "jvmjit-tool")]
         assert str(jvm.cache) in jvm.output("cache", "info", cwd=tmp_path)
+        jvm.output("report", "--top=1", "--", "-version", cwd=tmp_path)
+        assert "Flame graph" in (tmp_path / "report.html").read_text()
     finally:
         clear(jvm.cache)
 

@@ -1,0 +1,1 @@
+"""`jvmjit-tool report`: from a profiled run to one page."""

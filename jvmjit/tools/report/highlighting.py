@@ -1,0 +1,54 @@
+"""Splits lines of code into spans, each a CSS class and a text. The page makes the markup."""
+
+# mypy: disable-error-code="import-untyped"
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from pygments.lexers.jvm import JavaLexer
+from pygments.token import Comment, Keyword, Literal, Name
+
+from ..inspection.colours import lexer_of
+from ..messages import printable
+
+Spans = list[tuple[str, str]]
+
+_LONGEST_LINE = 2000  # a class file's constant, or generated source, can have megabytes
+_CLASSES = {
+    Comment: "comment",
+    Keyword.Type: "type",
+    Keyword: "keyword",
+    Literal: "literal",
+    Name.Function: "name",
+    Name.Label: "name",
+}
+
+
+@cache
+def _class_of(token: Any) -> str:
+    return next((name for kind, name in _CLASSES.items() if token in kind), "")
+
+
+def tidy(text: str) -> str:
+    return printable(text[:_LONGEST_LINE].expandtabs(4))
+
+
+def _lex(lexer: Any, lines: Sequence[str]) -> list[Spans]:
+    found: list[Spans] = [[]]
+    tokens = lexer.get_tokens_unprocessed("".join(tidy(line) + "\n" for line in lines))
+    for name, run in groupby(tokens, lambda token: _class_of(token[1])):
+        for number, text in enumerate("".join(token[2] for token in run).split("\n")):
+            found += [[]] * bool(number)
+            found[-1] += [(name, text)] * bool(text)
+    return found[: len(lines)]
+
+
+def java_spans(lines: Sequence[str]) -> list[Spans]:
+    return _lex(JavaLexer(), lines)
+
+
+@cache
+def line_spans(language: str, text: str) -> Spans:
+    return _lex(lexer_of(language), [text])[0]
