@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 SIZE_LIMIT = 2 << 30
+# Set for a VM whose worker someone will wait for. That one keeps its priority after the exit.
+AWAITED_VARIABLE = "JVMJIT_AWAITED"
 _IMAGES_LIMIT = SIZE_LIMIT // 5
 
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from jvmjit._runtime import ffi, lib
-from jvmjit.cache.folder import locked
+from jvmjit.cache.folder import AWAITED_VARIABLE, locked
 from jvmjit.cache.images import write_image
 from jvmjit.cache.store import Store, key_of
 from jvmjit.optimizer.constants import Constants
@@ -149,7 +149,8 @@ class Worker:
             return
         with contextlib.suppress(OSError):
             fcntl.flock(lib.WORKER_LOCK, fcntl.LOCK_SH)
-        _lower_priority()
+        if AWAITED_VARIABLE not in os.environ:
+            _lower_priority()
         if not self._flush(is_due=True):
             return
         root = self._store.folder.parent

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
-from math import exp, log
-from statistics import fmean
+from math import exp, log, sqrt
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from .experiment import Series
@@ -22,12 +22,12 @@ class Estimate:
 def estimate(values: Sequence[float]) -> Estimate:
     """The geometric mean, with Student's interval on the logarithms."""
     # Only now: Linux counts this process's size in the peak memory of those it starts.
-    from scipy import stats  # type: ignore[import-untyped, unused-ignore]
+    from scipy.special import stdtrit  # type: ignore[import-untyped, unused-ignore]
 
     logarithms = [log(value) for value in values]
-    mean, error = fmean(logarithms), stats.sem(logarithms)
-    low, high = stats.t.interval(CONFIDENCE, len(values) - 1)
-    return Estimate(exp(mean), exp(mean + low * error), exp(mean + high * error))
+    mean, count = fmean(logarithms), len(values)
+    margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * stdev(logarithms) / sqrt(count)
+    return Estimate(exp(mean), exp(mean - margin), exp(mean + margin))
 
 
 @dataclass

@@ -61,7 +61,7 @@ def run_process(
         start = time.perf_counter()
         process = subprocess.Popen(
             [*vm.command, *arguments],
-            env=vm.environment,
+            env=vm.environment | {folder.AWAITED_VARIABLE: "1"},
             stdin=subprocess.DEVNULL,
             stdout=stdout,
             stderr=stderr,
