@@ -134,6 +134,12 @@ static void print_requested_information(void) {
                  ARGUMENTS(int_value(options.show_version == VERSION_TO_STDERR)));
 }
 
+void shut_down(int status) {
+    if (create_thread_object("DestroyJavaVM", 0, false))
+        call_static(BOOT_METHOD("java/lang/Shutdown", "shutdown", NULL), NULL);
+    vm_exit(status);
+}
+
 static void run_main_thread(void) {
     attach_thread();
     boot_jdk();
@@ -143,9 +149,7 @@ static void run_main_thread(void) {
     detach_thread();
     wait_for_other_threads();
     attach_thread();
-    if (create_thread_object("DestroyJavaVM", 0, false))
-        call_static(BOOT_METHOD("java/lang/Shutdown", "shutdown", NULL), NULL);
-    vm_exit(status);
+    shut_down(status);
 }
 
 /* Otherwise a file of the VM's, such as the arena, would take a closed stream's number and get what

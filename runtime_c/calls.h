@@ -88,6 +88,8 @@ void boot_jdk(void);
 
 /* Runs what --stats asks for and ends the process. */
 _Noreturn void vm_exit(int status);
+/* Runs the shutdown hooks first. The thread is attached, and has no java.lang.Thread. */
+_Noreturn void shut_down(int status);
 
 void install_signal_handlers(void);
 void start_signal_thread(void);

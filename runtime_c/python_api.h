@@ -36,6 +36,8 @@ typedef struct {
 
 /* Boots the JDK and runs the program on a new thread. It ends the process and does not return. */
 void vm_run(const Options *options);
+/* For the Python API: serves each socket that arrives over `control`, until that is closed. */
+void vm_serve(const Options *options, int control);
 
 typedef enum {
     ASK_CLASS,        /* bytes, length, DefineFlags: a ClassTable */

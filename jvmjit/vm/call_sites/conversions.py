@@ -8,9 +8,9 @@ from jvmjit.frontend.descriptors import PRIMITIVE_NAMES
 
 from .site import OBJECT, class_name_of, is_reference, require
 
-_BOXES = {letter: f"Ljava/lang/{name.title()};" for letter, name in PRIMITIVE_NAMES.items()}
-_BOXES |= {"C": "Ljava/lang/Character;", "I": "Ljava/lang/Integer;"}
-_UNBOXED = {box: letter for letter, box in _BOXES.items()}
+BOXES = {letter: f"Ljava/lang/{name.title()};" for letter, name in PRIMITIVE_NAMES.items()}
+BOXES |= {"C": "Ljava/lang/Character;", "I": "Ljava/lang/Integer;"}
+UNBOXED = {box: letter for letter, box in BOXES.items()}
 _NUMBER = "Ljava/lang/Number;"
 _SUPERTYPES_OF_ALL_BOXES = OBJECT, "Ljava/lang/Comparable;", "Ljava/io/Serializable;"
 
@@ -20,13 +20,13 @@ _OPCODE_PREFIXES = {"J": "l", "F": "f", "D": "d"}
 
 
 def is_box(descriptor: str) -> bool:
-    return descriptor in _UNBOXED
+    return descriptor in UNBOXED
 
 
 def boxes_to(primitive: str, target: str) -> bool:
     if target == _NUMBER:
         return primitive not in "ZC"
-    return target == _BOXES[primitive] or target in _SUPERTYPES_OF_ALL_BOXES
+    return target == BOXES[primitive] or target in _SUPERTYPES_OF_ALL_BOXES
 
 
 def convert(code: CodeWriter, source: str, target: str) -> None:
@@ -40,7 +40,7 @@ def convert(code: CodeWriter, source: str, target: str) -> None:
         _unbox(code, source, target)
     elif is_reference(target):
         require(boxes_to(source, target))
-        box = _BOXES[source]
+        box = BOXES[source]
         code.with_member("invokestatic", class_name_of(box), "valueOf", f"({source}){box}")
     else:
         _widen(code, source, target)
@@ -59,10 +59,10 @@ def _widen(code: CodeWriter, source: str, target: str) -> None:
 
 
 def _unbox(code: CodeWriter, source: str, target: str) -> None:
-    primitive = _UNBOXED.get(source)
+    primitive = UNBOXED.get(source)
     if primitive is None:
         # An erased result: any Number will do for a numeric type.
-        primitive, source = target, _BOXES[target] if target in "ZC" else _NUMBER
+        primitive, source = target, BOXES[target] if target in "ZC" else _NUMBER
         _cast(code, source)
     getter = PRIMITIVE_NAMES[primitive] + "Value"
     code.with_member("invokevirtual", class_name_of(source), getter, "()" + primitive)
