@@ -61,6 +61,12 @@ def test_the_installed_commands(commands: Path, tmp_path: Path) -> None:
         assert str(jvm.cache) in jvm.output("cache", "info", cwd=tmp_path)
         jvm.output("report", "--top=1", "--", "-version", cwd=tmp_path)
         assert "Flame graph" in (tmp_path / "report.html").read_text()
+        quickly = "--base=java", "--runs=2", "--warm-up=0.01", "--time=0.01"
+        assert "±" in jvm.output("bench", "java.lang.Math.sqrt", "2", *quickly, cwd=tmp_path)
+        jvm.command = [str(commands / "python"), "-c"]
+        script = "from jvmjit import api; print(api.start().call('java.lang.Math.sqrt', 4))"
+        assert jvm.output(script, cwd=tmp_path) == "2.0\n"
+        assert list(commands.parent.glob("lib/*/site-packages/jvmjit/py.typed"))
     finally:
         clear(jvm.cache)
 

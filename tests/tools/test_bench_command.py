@@ -97,6 +97,12 @@ def test_arguments_arrive_and_outcomes_are_compared(bench: Callable[..., str]) -
     assert found[0] is found[3] is None
 
 
+def test_identity_hashes_are_not_compared(bench: Callable[..., str]) -> None:
+    other_hashes = "--vs=-XX:+UnlockExperimentalVMOptions -XX:hashCode=2"
+    document = bench("p.Work.fresh", "-cp", "classes", other_hashes, *ON_HOTSPOT, "--json")
+    assert [each["notes"] for each in json.loads(document)["configurations"]] == [[], []]
+
+
 def test_a_failure_costs_only_its_configuration(bench: Callable[..., str]) -> None:
     table = bench("p.Work.divide", "1", "-cp", "classes", "--vs=-Dn=0", *ON_HOTSPOT, status=1)
     _, _, _, base, failed, reason = table.splitlines()

@@ -44,7 +44,7 @@ def _peer(command: str) -> Vm:
 
 def read_configuration(text: str, shared: str, java_home: str) -> Configuration:
     """The words of `shared` come first, so those of `text` win."""
-    name = text.strip() or "jvmjit"
+    name = text.strip()
     peer: Vm | None = None
     class_path: str | None = None
     options = []
@@ -66,9 +66,9 @@ def read_configuration(text: str, shared: str, java_home: str) -> Configuration:
             options.append(f"-Xmx{value}" if key == "heap" else f"--jit-{key}={value}")
     if peer:
         options = [each for each in options if not each.startswith("--jit-")]
-        return Configuration(name, peer, options, class_path)
+        return Configuration(name or "java", peer, options, class_path)
     check_java_arguments([*options, "-version"])
     environment = dict(os.environ)
     command = [sys.executable, "-P", "-m", "jvmjit", f"--java-home={java_home}"]
     vm = Vm(command, environment, cache_folder(environment))
-    return Configuration(name, vm, options, class_path)
+    return Configuration(name or "jvmjit", vm, options, class_path)
