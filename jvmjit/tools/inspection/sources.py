@@ -25,6 +25,7 @@ _NEARBY = (
     *(".", "..", "src", "../src", "src/main/java", "../src/main/java", "../../src/main/java"),
     "../../../../src/main/java",
 )
+_JDK_PACKAGES = "java/", "javax/", "jdk/", "sun/", "com/sun/"  # whichever loader defines them
 
 
 @cache
@@ -86,7 +87,7 @@ class Sources:
         # The name comes from the class file, and must not lead to another folder.
         if file and numbers and "/" not in file:
             member = f"{package_of(classfile.name)}/{file}".lstrip("/")
-            lines = self._lines(member, bool(method.holder.record.is_in_image))
+            lines = self._lines(member, member.startswith(_JDK_PACKAGES))
             wanted = range(max(min(numbers) - 1, 1), min(max(numbers), len(lines)) + 1)
             source = {number: lines[number - 1] for number in wanted}
         bytecode = [

@@ -4,7 +4,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from pygments.lexers.jvm import JavaLexer
@@ -16,6 +16,7 @@ from ..messages import printable
 Spans = list[tuple[str, str]]
 
 _LONGEST_LINE = 2000  # a class file's constant, or generated source, can have megabytes
+_ONES = str.maketrans("0123456789", "1" * 10)
 _CLASSES = {
     Comment: "comment",
     Keyword.Type: "type",
@@ -50,5 +51,13 @@ def java_spans(lines: Sequence[str]) -> list[Spans]:
 
 
 @cache
+def _pattern_spans(language: str, pattern: str) -> list[tuple[str, slice]]:
+    spans = _lex(lexer_of(language), [pattern])[0]
+    bounds = pairwise([0, *accumulate(len(text) for _, text in spans)])
+    return [(name, slice(*each)) for (name, _), each in zip(spans, bounds, strict=True)]
+
+
 def line_spans(language: str, text: str) -> Spans:
-    return _lex(lexer_of(language), [text])[0]
+    """Lexing is slow, and most lines of IR differ from an earlier one only in their digits."""
+    text = tidy(text)[:_LONGEST_LINE]
+    return [(name, text[part]) for name, part in _pattern_spans(language, text.translate(_ONES))]

@@ -100,7 +100,9 @@ def hot_code(
     with Inspector.of_run(snapshot) as inspector:
         codes = inspector.codes
     samples = _samples_by_code(log, codes)
-    chosen = sorted(samples, key=lambda code: -len(samples[code]))[:count]
+    ranked = sorted(samples, key=lambda code: (-len(samples[code]), code.tier != "optimized"))
+    # One sample is chance, and listing takes as long as compiling did.
+    chosen = ([code for code in ranked if len(samples[code]) > 1] or ranked)[:count]
     chosen += [
         code
         for code in reversed(codes)

@@ -17,14 +17,20 @@ from .profile import Profile, name_in, shown
 
 Row = dict[str, Any]
 
+_BASELINE_CAVEAT = (
+    "baseline code has no SSA: it inlines nothing, and keeps every check and allocation"
+)
+
 
 def _row(spans: Spans, **fields: object) -> Row:
     return {"spans": spans} | {name: value for name, value in fields.items() if value is not None}
 
 
 def _tightened(bytecode: str) -> str:
-    """Without the bci, and with a constant in place of its number in the pool."""
+    """Without the bci and packages, and with a constant in place of its number in the pool."""
     words = re.sub(r"^ {0,4}\d+:|#\d+(, \d+)? +// \w+", "", bytecode).split()
+    if words[1:] and not words[0].startswith("ldc"):
+        words[1] = re.sub(r"\b(?:[a-z]\w*/)+", "", words[1])
     return " " + " ".join(words)
 
 
@@ -82,7 +88,7 @@ class Listing:
         bytecode = [
             _row(
                 line_spans("bytecode", _tightened(words)),
-                margin=place.bci,
+                margin=place.bci if words.startswith(f"{place.bci:5}:") else "",
                 method=number,
                 bci=place.bci,
                 line=place.line,
@@ -143,9 +149,8 @@ class Listing:
             "Assembly": self._code_rows("asm", found.assembly),
         }
         return {
-            "tier": found.code.tier,
             "samples": len(self._hot.samples),
-            "caveat": printable(found.caveat),
+            "caveat": printable(found.caveat or _BASELINE_CAVEAT * (not found.blocks)),
             "panes": panes,
             "calls": list(self._calls(found.calls)),
             "decisions": list(map(self._decision, found.decisions)),

@@ -16,6 +16,7 @@ def hottest_table(profile: Profile) -> Table:
     table.add_column("method", overflow="fold")
     for name, own, total in profile.hottest(_SHOWN):
         shares = f"{own.total() / count:.1%}", f"{total / count:.1%}"
-        label = f"{name.holder}.{name.name}" if name.holder else name.name
-        table.add_row(*shares, own.most_common(1)[0][0], Text(label))
+        package = name.holder.rpartition(".")[0]
+        label = Text.assemble(name.short if name.holder else name.name, (f" {package}", "dim"))
+        table.add_row(*shares, own.most_common(1)[0][0], label)
     return table

@@ -123,8 +123,7 @@
   }
 
   function fillEntries(box, nodes, absence) {
-    const text = listing.tier === "baseline" ? "Baseline code inlines nothing, and keeps every check and allocation." : absence;
-    box.replaceChildren(...nodes.length ? nodes : [element("p", {className: "absence"}, listing.caveat ? "" : text)]);
+    box.replaceChildren(...nodes.length ? nodes : [element("p", {className: "absence"}, absence)]);
   }
 
   function shape(tag, attributes, ...children) {
@@ -137,7 +136,7 @@
   function drawGraph() {
     const {graph} = listing;
     $("left-out").textContent = graph?.left_out ? `${counted(graph.left_out, "rare block")} left out` : "";
-    if (!graph) return fillEntries($("graph"), [], "");
+    if (!graph) return $("graph").replaceChildren();
     const {min, max} = graph.bounds, [width, height] = [max.x - min.x + 16, max.y - min.y + 16];
     const busiest = Math.max(...graph.blocks.map(block => block.frequency));
     const rowsOf = Map.groupBy(listing.panes.SSA, row => row.block);
@@ -165,7 +164,8 @@
     if (request !== requests) return;
     listing = unpacked;
     $("no-code").hidden = !listing.caveat;
-    $("no-code").textContent = `Of this code, ${listing.caveat}.`;
+    $("no-code").textContent = `${listing.caveat.replace(/^./, first => first.toUpperCase())}.`;
+    $("explanations").hidden = !listing.panes.SSA.length;
     for (const pane of panes) pane.fill();
     fillEntries($("inlining"), listing.calls.map(call => entry(call, $("inlining"))), "It has no calls.");
     fillEntries($("remarks"), Object.entries(TOPICS).flatMap(([topic, heading]) => {
@@ -184,9 +184,10 @@
     $("method-name").textContent = state.method < 0 ? "Code" : fullName(state.method);
     $("compilation").replaceChildren(...numbers.map(value => element("option", {value}, run.listings[value])));
     $("code").classList.toggle("full", numbers.length > 0);
-    for (const id of ["compilation", "pane-switches", "panes", "explanations"]) $(id).hidden = !numbers.length;
+    for (const id of ["compilation", "pane-switches", "panes"]) $(id).hidden = !numbers.length;
     if (numbers.length) return show(numbers[0]);
     requests++;
+    $("explanations").hidden = true;
     $("no-code").hidden = false;
     $("no-code").textContent = state.method >= 0 && !run.names[state.method].holder
       ? "This is the VM's own work, and has no Java code."
