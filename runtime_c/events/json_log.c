@@ -28,6 +28,22 @@ static void flush(void) {
     fprintf(stderr, "jvmjit warning: cannot write %s: %s\n", options.event_log, strerror(errno));
 }
 
+/* Even a short run logs thousands of events, and printf would slow it noticeably. */
+static void put(const char *text) {
+    while (*text) putc_unlocked(*text++, file);
+}
+
+static void put_digits(uint64_t number, int at_least) {
+    if (number > 9 || at_least > 1) put_digits(number / 10, at_least - 1);
+    putc_unlocked('0' + number % 10, file);
+}
+
+static void put_key(const char *key) {
+    put(",\"");
+    put(key);
+    put("\":");
+}
+
 bool begin_event_at(const char *name, int64_t nanos, uint32_t thread) {
     if (!file) return false;
     flockfile(file);
@@ -35,7 +51,9 @@ bool begin_event_at(const char *name, int64_t nanos, uint32_t thread) {
         funlockfile(file);
         return false;
     }
-    fprintf(file, "{\"event\":\"%s\"", name);
+    put("{\"event\":\"");
+    put(name);
+    put("\"");
     add_seconds("time", nanos - statistics.start_nanos);
     if (thread) add_number("thread", thread);
     return true;
@@ -49,26 +67,33 @@ void add_text(const char *key, const char *text) {
     if (!text) return;
     uint16_t *chars = allocate_zeroed(strlen(text) * sizeof *chars);
     int32_t length = decode_text((const uint8_t *)text, chars);
-    fprintf(file, ",\"%s\":\"", key);
+    put_key(key);
+    put("\"");
     for (int32_t i = 0; i < length; i++) {
         if (chars[i] < ' ' || chars[i] > '~' || chars[i] == '"' || chars[i] == '\\')
             fprintf(file, "\\u%04x", chars[i]);
         else
             putc_unlocked(chars[i], file);
     }
-    putc_unlocked('"', file);
+    put("\"");
     free(chars);
 }
 
-void add_number(const char *key, int64_t number) { fprintf(file, ",\"%s\":%ld", key, number); }
-
-void add_flag(const char *key, bool flag) {
-    fprintf(file, ",\"%s\":%s", key, flag ? "true" : "false");
+void add_number(const char *key, int64_t number) {
+    put_key(key);
+    if (number < 0) put("-");
+    put_digits(labs(number), 1);
 }
 
-/* Not with %f, whose decimal point is the locale's. */
+void add_flag(const char *key, bool flag) {
+    put_key(key);
+    put(flag ? "true" : "false");
+}
+
 void add_seconds(const char *key, int64_t nanos) {
-    fprintf(file, ",\"%s\":%ld.%06ld", key, nanos / 1000000000, nanos / 1000 % 1000000);
+    add_number(key, nanos / 1000000000);
+    put(".");
+    put_digits(nanos / 1000 % 1000000, 6);
 }
 
 void add_method(const Method *method) {
@@ -79,7 +104,7 @@ void add_method(const Method *method) {
 }
 
 void end_event(void) {
-    fputs("}\n", file);
+    put("}\n");
     if (has_ended || monotonic_nanos() - flushed_at > FLUSH_NANOS) flush();
     funlockfile(file);
 }

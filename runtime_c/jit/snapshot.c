@@ -39,6 +39,7 @@ static const char *property(const char *name) {
 }
 
 void write_snapshot(void) {
+    stop_sampling_thread(); /* this is not the program's time */
     int file = open(options.snapshot_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool is_whole = file >= 0;
     for (Class *type = LOAD_ACQUIRE(journal->classes); type; type = type->next)

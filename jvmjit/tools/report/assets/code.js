@@ -65,12 +65,15 @@
       this.list.show(rows);
     }
 
-    light(shouldScroll) {
+    // Returns the row that it shows: the hottest, preferably in the same inlined copy as `beside`.
+    light(shouldScroll, beside) {
       const rows = this.list.items;
       this.lit = litKeys(this.name, rows);
-      const leading = this.lit.map(key => rows.filter(row => keysOf(row).has(key))).find(found => found.length);
-      const best = leading?.reduce((a, b) => (b.samples ?? 0) > (a.samples ?? 0) ? b : a);
+      const leading = this.lit.map(key => rows.filter(row => keysOf(row).has(key))).find(found => found.length) ?? [];
+      const alike = chainOf(beside?.place).map(({number}) => leading.find(row => keysOf(row).has(`place ${number}`)));
+      const best = alike.find(Boolean) ?? leading.reduce((a, b) => (b.samples ?? 0) > (a.samples ?? 0) ? b : a, leading[0]);
       best && shouldScroll ? this.list.reveal(rows.indexOf(best)) : this.list.draw();
+      return best;
     }
 
     makeRow(row) {
@@ -95,7 +98,8 @@
 
   function choose(row, newLink, origin) {
     [chosenRow, link] = [row, newLink];
-    for (const pane of panes) pane.light(pane !== origin);
+    const [assembly, ...others] = panes.toReversed(), hottest = assembly.light(assembly !== origin);
+    for (const pane of others) pane.light(pane !== origin, hottest);
     for (const box of [$("inlining"), $("remarks"), $("graph")]) {
       const nodes = [...box.querySelectorAll(".entry, g")];
       const keys = litKeys("code", nodes.flatMap(node => node.rows));
