@@ -31,7 +31,7 @@ _FIRST_VERSION = {
     "Record": 60,
     "PermittedSubclasses": 61,
 }
-_REPEATABLE = frozenset(("Deprecated", "Exceptions", "Synthetic"))
+_REPEATABLE = frozenset(("Deprecated", "Synthetic"))
 
 _UTF8 = int(Tag.UTF8)
 _LOADABLE_TAGS = (

@@ -42,7 +42,10 @@ def _find(text: str, position: int, characters: str) -> int:
 
 
 def _read_quoted(text: str, position: int) -> tuple[str, int]:
-    """From an opening quote to its partner, or else to the end of the line."""
+    """From an opening quote to its partner, or else to the end of the line.
+
+    The position is past the end if the text stops in the middle of an escape.
+    """
     quote, content = text[position], ""
     position += 1
     while True:
@@ -53,27 +56,30 @@ def _read_quoted(text: str, position: int) -> tuple[str, int]:
         escaped = text[end + 1 : end + 2]
         if escaped in _LINE_ENDS:  # continues on the next line, after its indentation
             position = _skip(text, end + 1, _SPACES)
+            if position >= len(text):
+                return content, len(text) + 1
         else:
             content += _ESCAPES.get(escaped, escaped)
             position = end + 2
 
 
 def split_argument_file(text: str) -> list[str]:
-    words = []
+    words, word = [], ""
     position = _skip(text, 0, _SPACES)
     while position < len(text):
-        word = ""
         while position < len(text) and text[position] not in _SPACES + "#":
             if text[position] in _QUOTES:
                 piece, position = _read_quoted(text, position)
             else:
                 end = _find(text, position, _SPACES + _QUOTES + "#")
-                piece, position = text[position:end], end
+                piece, position = "" if text.startswith("#", end) else text[position:end], end
             word += piece
-        if text.startswith("#", position):  # a comment takes the word it touches with it
+        # A comment takes the unquoted text that it touches with it. The rest joins the next word.
+        if text.startswith("#", position):
             position = _find(text, position, _LINE_ENDS)
-        else:
+        elif position < len(text) or (position == len(text) and word):
             words.append(word)
+            word = ""
         position = _skip(text, position, _SPACES)
     return words
 

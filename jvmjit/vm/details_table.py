@@ -3,6 +3,7 @@
 from typing import Any
 
 from jvmjit.frontend.classfile import Attributed, ClassFile, Method, Reader
+from jvmjit.frontend.format_attributes import recognized_attribute
 from jvmjit.records.tables import TableWriter
 
 from .class_table import inner_classes, read_attribute
@@ -25,7 +26,7 @@ def details_table(classfile: ClassFile) -> bytes:
     def details(holder: Attributed) -> dict[str, Any]:
         fields: dict[str, Any] = {"signature": text_attribute(holder, "Signature")}
         for field, name in _RAW_ATTRIBUTES.items():
-            if attribute := holder.attribute(name):
+            if attribute := recognized_attribute(classfile, holder, name):
                 fields[field] = table.raw(attribute.data)
         return fields
 

@@ -132,6 +132,7 @@ CASES = {
     "256 argument words": (BAD, with_method("m", f"({'J' * 128})V")),
     "<clinit> with a parameter": (BAD, with_method("<clinit>", "(I)V", version=51)),
     "<clinit> with a parameter in 50": (OK, with_method("<clinit>", "(I)V", version=50)),
+    "two Exceptions attributes": (BAD, with_method("m", "()V", *[("Exceptions", 0)] * 2)),
     "exception is no class": (BAD, with_method("m", "()V", ("Exceptions", 1, "A"))),
     "short parameter table": (BAD, with_method("m", "()V", ("MethodParameters", 0x100))),
     "line past the code": (BAD, with_code_attributes(("LineNumberTable", 1, 1, 7))),
