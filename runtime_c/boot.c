@@ -168,6 +168,7 @@ void vm_create(const Options *given) {
     statistics.start_nanos = monotonic_nanos();
     install_signal_handlers();
     arena_create();
+    prepare_files();
     journal->is_synchronous = options.execution_mode == MODE_COMPILE;
     journal->is_awaited = journal->is_synchronous || options.awaits_code;
     heap_create();

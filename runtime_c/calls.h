@@ -39,7 +39,7 @@ typedef struct PythonRun {
 
 uint64_t enter_python(PythonRequest *request);
 Value interpret(Method *method, const Value *arguments, uint32_t entry);
-PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t runs);
+PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t most);
 
 /* Calls `visit` for each Java frame, innermost first, until it returns false. Hidden frames are
  * included; a native method's bci is 0. `visit` must not poll or allocate in the heap. The thread
@@ -96,6 +96,9 @@ void start_signal_thread(void);
 
 /* Looks for memory and processor limits in the machine and its control group. */
 uint64_t default_heap_size(void);
+/* Lifts the limit of open files as HotSpot does, and holds one for importing the front end. */
+void prepare_files(void);
+void release_spare_file(void);
 int32_t machine_processors(void);
 bool machine_is_container(void);
 

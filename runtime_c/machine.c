@@ -1,4 +1,4 @@
-/* How much memory and how many processors the process may use.
+/* How much memory and how many processors and files the process may use.
  *
  * Control groups of both versions are looked for where systems mount them, which saves parsing the
  * mount table on every start. A group is bound by its ancestors' limits too. A container often sees
@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -102,11 +103,11 @@ static uint64_t physical_memory(void) {
 /* The heap reserves a little over three times its size, and gets half of the addresses that the
  * arena, the code space and the libraries leave. */
 uint64_t default_heap_size(void) {
-    enum { FIXED_ADDRESSES = 1400 << 20, SMALLEST_HEAP = 16 << 20 };
+    enum { FIXED_ADDRESSES = 2400, SMALLEST_HEAP = 16 }; /* in MB */
     require_limits();
-    uint64_t physical = physical_memory(), addresses = address_space_limit();
+    uint64_t physical = physical_memory(), addresses = address_space_limit() >> 20;
     uint64_t room = addresses > FIXED_ADDRESSES ? (addresses - FIXED_ADDRESSES) / 7 : 0;
-    return MIN(MIN(physical, memory_limit) / 4, MAX(room, SMALLEST_HEAP));
+    return MIN(MIN(physical, memory_limit) / 4, MAX(room, SMALLEST_HEAP) << 20);
 }
 
 int32_t machine_processors(void) {
@@ -117,6 +118,20 @@ int32_t machine_processors(void) {
                          ? sysconf(_SC_NPROCESSORS_ONLN)
                          : CPU_COUNT_S(sizeof allowed, allowed);
     return MIN(count, processor_limit);
+}
+
+static int spare_file = -1; /* atomic */
+
+void prepare_files(void) {
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_NOFILE, &limit) && limit.rlim_cur < limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    spare_file = fcntl(arena_file, F_DUPFD_CLOEXEC, 0);
+}
+
+void release_spare_file(void) {
+    if (LOAD_ACQUIRE(spare_file) >= 0)
+        close(__atomic_exchange_n(&spare_file, -1, __ATOMIC_ACQ_REL));
 }
 
 /* Container runtimes set a limit, or at least mount the controllers read-only. Version 1's own root

@@ -30,6 +30,7 @@ uint64_t enter_python(PythonRequest *request) {
     int before = lift_recursion_limit(400);
     bool was_in_python = self->is_in_python;
     self->is_in_python = true;
+    release_spare_file();
     call_python(request);
     self->is_in_python = was_in_python;
     lift_recursion_limit(before);
@@ -53,8 +54,8 @@ Value interpret(Method *method, const Value *arguments, uint32_t entry) {
     return result;
 }
 
-PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t runs) {
-    PythonRequest request = {LIST_FRAMES, .arguments = {thread->pthread, with_references, runs}};
+PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t most) {
+    PythonRequest request = {LIST_FRAMES, .arguments = {thread->pthread, with_references, most}};
     return (PythonFrames *)enter_python(&request);
 }
 

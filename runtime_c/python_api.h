@@ -47,7 +47,7 @@ typedef enum {
     ASK_CALL_SITE,    /* Class, pool index: a BytesTable with the class that links it, or empty */
     ASK_NULL_MESSAGE, /* Method, bci: a BytesTable */
     RUN_METHOD,       /* Method, arguments, entry, frames left: its result */
-    LIST_FRAMES,      /* pthread id, list references too, most runs: a malloc'd PythonFrames */
+    LIST_FRAMES,      /* pthread id, list references too, most pairs: a malloc'd PythonFrames */
 } RequestKind;
 
 typedef enum { DEFINE_TRUSTED = 1, DEFINE_UNCHECKED = 2, DEFINE_PREVIEW = 4 } DefineFlag;
@@ -60,7 +60,8 @@ typedef struct {
 } PythonRequest;
 
 /* Method and bci of each translated frame, innermost first. A pair of zeros ends each run of frames
- * that one RUN_METHOD started. The live references follow the frames. */
+ * that one RUN_METHOD started. The list ends with (0, 1), perhaps in the middle of a run.
+ * The live references follow it. */
 typedef struct {
     uint32_t frame_words, reference_count;
     uint32_t words[];

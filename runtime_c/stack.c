@@ -69,21 +69,29 @@ static bool start_cursor(Cursor *cursor, const Thread *thread, const Exit *here)
 typedef struct {
     const Thread *thread;
     PythonFrames *listing;
-    uint32_t runs_passed, runs_listed;
+    uint32_t runs_passed;
 } PythonCursor;
 
+static bool is_cut_off(const uint32_t *pair) { return !pair[0] && pair[1]; }
+
+/* Most walks end after a few frames, so the listing grows as it is used. */
+static void list_more(PythonCursor *cursor) {
+    uint32_t count = cursor->listing ? 4 * cursor->listing->frame_words : 32;
+    free(cursor->listing);
+    cursor->listing = python_frames_of(cursor->thread, false, count);
+}
+
 static const uint32_t *frames_of_run(PythonCursor *cursor, PythonRun *run) {
-    uint32_t number = cursor->runs_passed++;
     if (run->frames) return run->frames;
-    if (number >= cursor->runs_listed) { /* most walks end after a few frames */
-        free(cursor->listing);
-        cursor->runs_listed = 4 * (number + 1);
-        cursor->listing = python_frames_of(cursor->thread, false, cursor->runs_listed);
+    if (!cursor->listing) list_more(cursor);
+    uint32_t start = 0;
+    for (uint32_t number = cursor->runs_passed; number; start += 2) {
+        if (is_cut_off(cursor->listing->words + start)) list_more(cursor);
+        number -= !cursor->listing->words[start];
     }
-    const uint32_t *first = cursor->listing->words, *end;
-    for (; number; first += 2) number -= !first[0];
-    if (!run->is_calling) return first;
-    for (end = first; *end;) end += 2;
+    const uint32_t *first = cursor->listing->words + start, *end = first;
+    while (*end) end += 2;
+    if (!run->is_calling || is_cut_off(end)) return first;
     size_t size = (end + 2 - first) * sizeof *first;
     return run->frames = memcpy(allocate_zeroed(size), first, size);
 }
@@ -93,9 +101,14 @@ static bool visit_record(const Frame *record, PythonCursor *python, FrameVisitor
     if (record->kind < FRAME_REPLACED)
         return visit(RECORD(Method, record->method), (uint16_t)record->site, context);
     if (record->kind != FRAME_PYTHON) return true;
-    for (const uint32_t *pair = frames_of_run(python, ((const Exit *)record)->python); *pair;
-         pair += 2)
-        if (!visit(RECORD(Method, pair[0]), pair[1], context)) return false;
+    PythonRun *run = ((const Exit *)record)->python;
+    for (uint32_t next = 0;; list_more(python)) {
+        const uint32_t *words = frames_of_run(python, run);
+        for (; words[next]; next += 2)
+            if (!visit(RECORD(Method, words[next]), words[next + 1], context)) return false;
+        if (!is_cut_off(words + next)) break;
+    }
+    python->runs_passed++;
     return true;
 }
 

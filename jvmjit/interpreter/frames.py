@@ -22,8 +22,8 @@ def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
     return [value & 0xFFFFFFFF for value in values if type(value) is int]
 
 
-def list_frames(thread: int, with_references: bool, runs: int) -> int:
-    """The address of a PythonFrames, of at most so many runs from the innermost.
+def list_frames(thread: int, with_references: bool, most: int) -> int:
+    """The address of a PythonFrames, which is cut off with (0, 1) after so many pairs.
 
     The thread is this one, or is stopped in a call to C.
     """
@@ -31,10 +31,9 @@ def list_frames(thread: int, with_references: bool, runs: int) -> int:
         sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
     )
     words, references = array("I"), array("I")
-    while frame and runs:
+    while frame and len(words) < 2 * most:
         if frame.f_code is run_method.__code__:
             words.extend((0, 0))
-            runs -= 1
         elif frame.f_code.co_name == "run" and (places := frame.f_globals.get("P")):
             method, place = frame.f_globals["M"], places[frame.f_lineno]
             if place.reported_bci >= 0:
@@ -42,6 +41,7 @@ def list_frames(thread: int, with_references: bool, runs: int) -> int:
                 if with_references:
                     references.extend(_live_references(frame, method, place))
         frame = frame.f_back
+    words.extend((0, 1))
     data = (array("I", (len(words), len(references))) + words + references).tobytes()
     memory = lib.malloc(len(data))
     ffi.memmove(memory, data, len(data))

@@ -14,8 +14,10 @@ from .call_sites import generate
 from .class_table import class_table
 from .details_table import details_table
 from .layout import Layout
+from .spare_file import SpareFile
 
 _layouts: dict[int, Layout] = {}  # of the classes that have subtypes, by record
+_spare_file = SpareFile()
 
 
 def _publish(table: bytes) -> int:
@@ -57,7 +59,8 @@ def _lay_out(draft: int, parents: int) -> int:
 
 
 def _verify(address: int) -> int:
-    from jvmjit.frontend.verifier import Superclass, verify
+    with _spare_file.lent_to_import("jvmjit.frontend.verifier"):
+        from jvmjit.frontend.verifier import Superclass, verify
 
     verified = above = record("Class", address)
     superclasses = []
@@ -80,7 +83,8 @@ def _link_call_site(address: int, index: int) -> int:
 
 
 def _explain_null(method: int, bci: int) -> int:
-    from jvmjit.frontend.null_messages import describe_null_access
+    with _spare_file.lent_to_import("jvmjit.frontend.null_messages"):
+        from jvmjit.frontend.null_messages import describe_null_access
 
     return _publish(bytes_table(encode_text(describe_null_access(method_of(method), bci) or "")))
 

@@ -45,8 +45,15 @@ def read_attribute(classfile: ClassFile, holder: Attributed, name: str) -> Reade
 
 
 def inner_classes(classfile: ClassFile) -> list[tuple[int, ...]]:
+    """Empty, as on HotSpot, if the chain of this class's outer classes has no end."""
     reader = read_attribute(classfile, classfile, "InnerClasses")
-    return [reader.u2s(4) for _ in range(reader.u2())] if reader else []
+    rows = [reader.u2s(4) for _ in range(reader.u2())] if reader else []
+    outer_of = {row[0]: row[1] for row in rows}
+    index = classfile.this_index
+    for _ in range(len(rows) + 1):
+        if not (index := outer_of.get(index, 0)):
+            return rows
+    return []
 
 
 def _skip_element_value(reader: Reader) -> None:

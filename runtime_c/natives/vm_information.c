@@ -1,5 +1,6 @@
 /* What the JDK asks of the VM about itself and its options: jdk.internal.misc.VM and some smaller
  * classes. The natives for user and group ids are libjava's. */
+#include <langinfo.h>
 #include <time.h>
 
 #include "conversions.h"
@@ -8,7 +9,28 @@
 
 NATIVE_IGNORED(initialize); /* it only registers natives */
 
-NATIVE(getRuntimeArguments) { return ref_value(new_string_list(options.vm_arguments)); }
+static bool is_ascii(const char *text) {
+    while (*text > 0) text++;
+    return !*text;
+}
+
+/* Text from the command line is in the locale's encoding, or in UTF-8 if the JDK lacks that. */
+static Ref new_platform_strings(const char **texts) {
+    Ref strings = new_string_list(texts);
+    for (int32_t i = 0; strings && i < array_length(strings); i++) {
+        if (is_ascii(texts[i])) continue;
+        Ref bytes = new_byte_array(texts[i], strlen(texts[i]));
+        Ref encoding = bytes ? new_string(nl_langinfo(CODESET)) : 0;
+        if (!encoding) return 0;
+        Ref decoded =
+            construct(BOOT_METHOD("java/lang/String", "<init>", "([BLjava/lang/String;)V"),
+                      ARGUMENTS(ref_value(bytes), ref_value(encoding)));
+        if (!take_exception()) set_element(strings, i, decoded);
+    }
+    return strings;
+}
+
+NATIVE(getRuntimeArguments) { return ref_value(new_platform_strings(options.vm_arguments)); }
 
 static bool find_user_loader(Method *method, uint32_t bci __attribute__((unused)), void *result) {
     if (!method->holder->is_trusted) *(Ref *)result = loader_object(method->holder->loader);
@@ -39,7 +61,7 @@ NATIVE(isPreviewEnabled) { return int_value(options.enable_preview != 0); }
 #undef NATIVE_CLASS
 #define NATIVE_CLASS "jdk/internal/util/SystemProps$Raw"
 
-NATIVE(vmProperties) { return ref_value(new_string_list(options.properties)); }
+NATIVE(vmProperties) { return ref_value(new_platform_strings(options.properties)); }
 
 #undef NATIVE_CLASS
 #define NATIVE_CLASS "jdk/internal/vm/VMSupport"
