@@ -3,6 +3,7 @@
 import ctypes
 import fcntl
 import os
+import random
 import resource
 import select
 import time
@@ -11,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from bad_input.mutations import mutate_bytes
 from workbench import PAUSE, SECRETS, Warm, Workbench, interrupt, scramble, truncate
 
 from jvmjit.cache.folder import locked
@@ -65,6 +67,22 @@ def test_a_ruined_cache_fills_again(bench: Workbench, damage: Callable[[Path], N
     assert bench.pause().cached_tables == 0
     bench.wait()
     assert bench.pause().python_entries == 0
+
+
+@pytest.mark.parametrize("count", [4, pytest.param(300, marks=pytest.mark.slow)])
+def test_mutated_entries_and_slots(bench: Workbench, count: int) -> None:
+    paths = bench.file("index"), bench.file("data-*")
+    originals = {path: path.read_bytes() for path in paths}
+    bench.cache.chmod(0o500)  # so that nothing repairs it
+    for seed in range(count):
+        generator = random.Random(seed)
+        for path, data in originals.items():
+            for _ in range(generator.choice((0, 3, 30))):
+                mutant = mutate_bytes(generator, data)
+                data = mutant if len(mutant) == len(data) or seed % 10 == 9 else data
+            path.write_bytes(data)
+        assert bench.jvm.output(*PAUSE, cwd=bench.folder, preexec_fn=obey_modes) == "ready\ndone\n"
+    bench.cache.chmod(0o700)
 
 
 def test_concurrent_runs_all_add_to_it(bench: Workbench) -> None:
