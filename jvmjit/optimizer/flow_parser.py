@@ -157,6 +157,8 @@ class FlowParser(Emitter[Node]):
         }
         self._loop_headers[self._visit] = header, phis, b.path.monitors
         self._set_values(self.locals | phis, len(self.stack))
+        header.own_state = self._capture_state()
+        header.own_state.position = self.position_at(self.bci)
 
     @property
     def is_protected(self) -> bool:

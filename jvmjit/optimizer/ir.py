@@ -200,6 +200,7 @@ class Block:
         "is_protected",
         "nodes",
         "number",
+        "own_state",
         "phis",
         "predecessors",
         "successors",
@@ -218,6 +219,7 @@ class Block:
         self.is_protected = False  # an exception at its end would meet a handler
         self.is_bounded = False  # a loop header whose counter indexes an array
         self.entry_state: Node | None = None  # of the loop that it leads to
+        self.own_state: Node | None = None  # of a loop header, at the start of each iteration
 
     def add(self, node: Node) -> Node:
         node.block = self

@@ -17,6 +17,7 @@ from .passes.counters import normalize_counters
 from .passes.dead_code import remove_dead_code
 from .passes.escape import analyze_escapes
 from .passes.hoisting import hoist_invariants
+from .passes.jam import jam_loops
 from .passes.polls import insert_polls
 from .passes.range_checks import remove_range_checks
 from .passes.simplify import simplify
@@ -36,6 +37,7 @@ PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
     ("simplify", simplify),
     ("counters", normalize_counters),
     ("simplify", simplify),
+    ("jam", jam_loops),
     ("range_checks", remove_range_checks),
     ("hoisting", hoist_invariants),
     ("simplify", simplify),

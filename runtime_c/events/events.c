@@ -13,9 +13,9 @@
 
 const char *const tier_names[] = {"interpreted", "baseline", "optimized", "native"};
 
-static const char *const reason_names[] = {"not ready", "unreached", "unlinked",
-                                           "exception", "receiver",  "intrinsic",
-                                           "predicate", "predicate", "memory"};
+static const char *const reason_names[] = {"not ready", "unreached", "unlinked",  "exception",
+                                           "receiver",  "intrinsic", "predicate", "predicate",
+                                           "predicate", "memory"};
 _Static_assert(COUNT_OF(reason_names) == TRAP_OUT_OF_MEMORY + 1, "one for each TrapReason");
 
 static int perf_map = -1;

@@ -15,7 +15,7 @@ def remove_dead_code(c: Compilation, keeps_states: bool = False) -> None:
     graph = c.graph
     pending = [node for node in graph.nodes() if node.effect not in _DROPPABLE]
     if keeps_states:
-        pending += [block.entry_state for block in graph.blocks if block.entry_state]
+        pending += filter(None, (s for b in graph.blocks for s in (b.entry_state, b.own_state)))
     live: set[Node] = set(pending)
     while pending:
         node = pending.pop()

@@ -97,7 +97,7 @@ def insert_polls(c: Compilation) -> None:
             counter
             and loop.trips > _SHORTEST_STRIP
             and all(
-                node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "pin")
+                node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "virtual", "pin")
                 for node in loop.header.nodes[:-1]
             )
         ):

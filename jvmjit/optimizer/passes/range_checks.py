@@ -11,7 +11,7 @@ from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import INT, LONG
 
 from ..compilation import Compilation
-from ..ir import Node
+from ..ir import Block, Node
 from ..loops import Counter, Loop, find_loops
 from ..predicates import Preheader
 
@@ -131,9 +131,21 @@ class _LoopRanges:
             return "the index is fixed, but the check could not leave the loop"
         return "the index is not of the form a * i + b in the loop's counter i"
 
+    def _widen(self, access: Node, block: Block, checked: Node, scale: Node, offset: Node) -> None:
+        """One check may stand for several lanes, whose indexes are a constant further on."""
+        index = access.args[1]
+        start, lane = index.args if index.op == "ladd" else (index, None)
+        if (start.args[0] if start.op == "i2l" else start) is not checked:
+            return
+        counter = block.add(Node("i2l", LONG, [self._counter.phi]))
+        index = block.add(Node("lmul", LONG, [counter, scale], "no_overflow"))
+        for term in filter(None, (offset, lane)):
+            index = block.add(Node("ladd", LONG, [index, term], "no_overflow"))
+        access.args[1] = index
+
     def remove_checks(self) -> None:
         loop, counter = self._loop, self._counter
-        wide: dict[Node, tuple[Node, Node]] = {}  # by guard
+        wide: dict[Node, tuple[Node, Node, Node]] = {}  # by guard: its index, scale and offset
         for block in loop.blocks:
             reason = self._before.reason_for(block) if counter.body.dominates(block) else None
             nodes, block.nodes = block.nodes, []
@@ -162,20 +174,11 @@ class _LoopRanges:
                             "the first and last index are checked before the loop",
                         )
                         node.replacement, *parts = self._predicate(index, test.args[1], reason)
-                        wide[node] = parts[0], parts[1]
+                        wide[node] = test.args[0], parts[0], parts[1]
                         continue
                     self._c.kept_checks.setdefault(node, self._why_kept(test, reason))
                 if node.op in ("load_element", "store_element") and node.args[2] in wide:
-                    scale, offset = wide[node.args[2]]
-                    scaled = block.add(
-                        Node(
-                            "lmul",
-                            LONG,
-                            [block.add(Node("i2l", LONG, [counter.phi])), scale],
-                            "no_overflow",
-                        )
-                    )
-                    node.args[1] = block.add(Node("ladd", LONG, [scaled, offset], "no_overflow"))
+                    self._widen(node, block, *wide[node.args[2]])
                 block.add(node)
         loop.header.is_bounded = bool(wide)
 
