@@ -7,7 +7,8 @@
       branch t -> body out
 
 A block's predecessors are in the order of the text. A state at the end of a block is the state of
-the loop that the block leads to. A guard's detail is `not`, `ready` or nothing.
+the loop that the block leads to, and one at the start of a block with phis is that loop header's.
+A guard's detail is `not`, `ready` or nothing.
 """
 
 import re
@@ -122,6 +123,8 @@ def parse(text: str) -> Graph:
         node = block.add_phi("V", []) if op == "phi" else block.add(_node(op, details))
         names[name], node.state = node, names[state] if state else None
         arguments[node] = words + [word.strip() for word in others]
+        if op == "state" and block.phis and len(block.nodes) == 1:
+            block.own_state = node
         for target in (targets or "").split():
             block.link(blocks[target])
             if len(block.nodes) > 1 and block.nodes[-2].op == "state":

@@ -21,6 +21,12 @@ abstract class Subject {
     abstract long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs,
             double[] ds, Node n, Object o, Shape s, int trips);
 
+    static int[] spread(int[] values, int length) {
+        int[] result = new int[length];
+        for (int i = 0; i < length; i++) result[i] = i * i + values[i % values.length];
+        return result;
+    }
+
     static long bits(double value) {
         return Double.doubleToLongBits(value);
     }

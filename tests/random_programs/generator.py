@@ -92,6 +92,26 @@ _WORDS = {
         *("NullPointerException", "ClassCastException | Failure"),
     ],
     "text": ["LATIN", "LATIN", "WIDE", "(a > 3 ? LATIN : WIDE)"],
+    "target": ["new int[35]", "new int[35]", "xs == ys ? k$ : new int[29 + a % 64]", "k$"],
+    "from": ["0", "0", "b - 1", "a"],
+    "until": ["<", "<", "<="],
+    "sum": ["int", "int", "long", "float", "double"],
+    "start": ["0", "0", "j$", "a", "k$[j$]", "r"],
+    "term": [
+        *(
+            "y$ += k$[j$ + i$] * xs[i$];",
+            "y$ += k$[i$ + j$ + b - 1] * g$[i$];",
+            "y$ += j$ / (a + i$);",
+        ),
+        *("y$ = y$ * 3 + k$[40 - j$ - b] / (i$ + b);", "y$ += k$[j$ * i$ % 40] + <nvar>.x;"),
+        *("if (i$ != a) y$ += k$[j$ - b + 4] - ys[i$];", "y$ = Math.max(y$, k$[j$] ^ <int>);"),
+        "for (int z$ = 0; z$ < b; z$++) y$ += k$[j$ + z$] * bs[i$];",
+    ],
+    "use": [
+        *("m$[j$] = (int) y$;", "m$[j$] += (int) y$ / a;", "r = r * 31 + (int) y$;", "d += y$;"),
+        *("if (y$ > u) { u = (int) y$; v = j$; }", "m$[j$ + 1] = k$[j$] + (int) y$; w += j$;"),
+        *("g$[j$ & 7] = y$;", "<nvar>.x += y$;", "w += ys[(int) y$ & 7] + xs[a];"),
+    ],
     "step": ["1", "1", "1", "2", "3"],
     "limit": ["xs.length - 4", "a", "a + b", "8", "ys.length - 3", "b * 2"],
 }
@@ -173,15 +193,22 @@ _STATEMENTS = {
         "for (int i$ : <array>) { i$ &= 7; @ }",
         "for (Node k$ = <nvar>; k$ != null; k$ = k$.next) { int i$ = k$.x & 7; @ }",
     ],
+    "nests": [
+        "{ int[] k$ = spread(xs, 40), m$ = <target>; double[] g$ = {d, 1.5, f, -2, 3, 1e9, 7, 8};"
+        " try { for (int j$ = <from>; j$ <until> 27 + b; j$++) { <sum> y$ = <start>;"
+        " for (int i$ = 0; i$ < <limit>; i$++) <term> <use> } }"
+        " catch (<exception> e$) { r++; } r += Arrays.hashCode(m$) + Arrays.hashCode(g$); }"
+    ],
 }
 # The weight of each kind of statement, in the order above. Those that nest most come last.
 _THEMES = [
-    (8, 1, 0, 0, 2, 1, 1),
-    (2, 6, 0, 0, 1, 1, 4),
-    (1, 1, 9, 0, 3, 1, 3),
-    (0, 0, 9, 0, 3, 0, 5),
-    (2, 2, 4, 1, 2, 3, 2),
-    (1, 1, 2, 5, 1, 2, 2),
+    (8, 1, 0, 0, 2, 1, 1, 0),
+    (2, 6, 0, 0, 1, 1, 4, 0),
+    (1, 1, 9, 0, 3, 1, 3, 0),
+    (0, 0, 9, 0, 3, 0, 5, 0),
+    (2, 2, 4, 1, 2, 3, 2, 0),
+    (1, 1, 2, 5, 1, 2, 2, 0),
+    (2, 1, 1, 0, 1, 0, 0, 4),
 ]
 _SIMPLE_KINDS = 4
 # Around a loop that is long enough to be replaced on the stack, and to be cut into strips.
