@@ -4,7 +4,7 @@ from . import host
 from .options import Exit, Options
 
 JIT_FEATURES = (
-    *("inline", "intrinsics", "constants", "prune", "simplify", "straighten", "escape"),
+    *("inline", "intrinsics", "constants", "prune", "unroll", "simplify", "straighten", "escape"),
     *("hoisting", "counters", "jam", "range_checks", "choices"),
 )
 # LLVM ends the process over a name that it does not know, and importing it to ask is slow.

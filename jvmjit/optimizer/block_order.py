@@ -84,6 +84,10 @@ class BlockOrder:
                 version = max(version, number)
         return target, version
 
+    def members(self, header: Visit) -> list[Visit]:
+        """The loop's visits, in order."""
+        return sorted(self._loops[header], key=self.visits.index)
+
     def changed_slots(self, visit: Visit) -> set[int] | None:
         """The locals that the loop with this header stores, or None if it is no header."""
         if visit not in self._loops:

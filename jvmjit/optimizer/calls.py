@@ -57,7 +57,7 @@ def call_directly(
 def inline_or_call(
     p: Parser, target: MethodView, arguments: Sequence[Node], result: Kind
 ) -> Node | None:
-    b, (is_inlined, reason) = p.b, p.b.inliner.decide(p, target)
+    b, (is_inlined, reason) = p.b, p.b.inliner.decide(p, target, arguments)
     p.c.note("inline", b.position, target, "inlined" if is_inlined else "called", reason)
     if not is_inlined:
         return call(

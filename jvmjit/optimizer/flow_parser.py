@@ -20,6 +20,7 @@ from .block_order import BlockOrder, Visit
 from .builder import Builder, Condition, DeadEnd, Path
 from .compilation import Unsupported
 from .ir import ANY, Block, Frame, Node, ObjectType, Position
+from .unrolling import MOST_ROUNDS, is_worth_unrolling
 
 RARELY = 1e-4
 
@@ -47,6 +48,7 @@ class FlowParser(Emitter[Node]):
         self._visit = self._order.entry
         self._edges: dict[Visit, list[Edge]] = {}
         self._loop_headers: dict[Visit, tuple[Block, dict[int, Node], tuple[Node, ...]]] = {}
+        self._was_decided = False  # the last branch
         self._stack_before: list[Node] = []
         self._entry_frequency = b.path.block.frequency
         self._predecessor_counts = dict.fromkeys(self.flow.blocks, 0)
@@ -56,12 +58,41 @@ class FlowParser(Emitter[Node]):
 
     def parse(self, values: dict[int, Node], depth: int = 0) -> None:
         self._edges[self._order.entry] = [Edge(self.b.path, values, depth)]
-        for visit in self._order.visits:
+        self._parse_visits(self._order.visits)
+
+    def _parse_visits(self, visits: Sequence[Visit]) -> None:
+        for visit in visits:
+            changed = self._order.changed_slots(visit) if visit in self._edges else None
+            if changed is not None and self.c.settings.uses("unroll"):
+                self._unroll(visit, changed)
             if visit in self._edges:
-                self._visit = visit
-                with contextlib.suppress(DeadEnd):
-                    self._enter_block()
-                    emit_block(self, self.block)
+                self._parse_block(visit, changed)
+
+    def _parse_block(self, visit: Visit, changed_by_loop: set[int] | None = None) -> None:
+        self._visit = visit
+        with contextlib.suppress(DeadEnd):
+            self._enter_block()
+            if changed_by_loop is not None:
+                self._enter_loop(changed_by_loop)
+            emit_block(self, self.block)
+
+    def _unroll(self, header: Visit, changed: set[int]) -> None:
+        """Parses iterations as straight code, for as long as the loop's test is decided."""
+        body = self._order.members(header)
+        blocks = [self.flow.blocks[start] for start, _ in body]
+        for _ in range(MOST_ROUNDS):
+            edges = self._edges.get(header, [])
+            if not edges or not all(
+                is_worth_unrolling(blocks[0], blocks, edge.values, changed) for edge in edges
+            ):
+                return
+            self._parse_block(header)
+            is_decided = self._was_decided
+            self._parse_visits(body[1:])
+            for visit in body:
+                self._loop_headers.pop(visit, None)
+            if not is_decided:
+                return
 
     def position_at(self, bci: int) -> Position:
         return Position(self.method, bci, self._caller_position)
@@ -116,9 +147,6 @@ class FlowParser(Emitter[Node]):
         b.path.block.frequency = min(b.path.block.frequency, self._most_frequent())
         if not self.is_reached(self.bci):
             b.trap(lib.TRAP_UNREACHED, self.position_at(self.bci))
-        changed = self._order.changed_slots(self._visit)
-        if changed is not None:
-            self._enter_loop(changed)
 
     def _most_frequent(self) -> float:
         """Errors in the shares of a loop's exits would otherwise multiply from loop to loop."""
@@ -206,6 +234,7 @@ class FlowParser(Emitter[Node]):
         b = self.b
         test = b.test(condition, b.refined(left), b.refined(right))
         truth = b.truth(test)
+        self._was_decided = truth is not None
         ways: list[tuple[Path, int | None]]
         if truth is not None:
             ways = [(b.path, target if truth else otherwise)]

@@ -6,6 +6,7 @@ so if the budget runs out, the graph is built again, asking for enough merit to 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from jvmjit._runtime import lib
@@ -13,6 +14,7 @@ from jvmjit.records.views import MethodView
 
 from .block_order import BlockOrder
 from .compilation import Compilation, Unsupported
+from .ir import Node
 
 if TYPE_CHECKING:
     from .flow_parser import FlowParser
@@ -56,7 +58,9 @@ class Inliner:
             return str(reason)
         return None
 
-    def decide(self, p: FlowParser, target: MethodView) -> tuple[bool, str]:
+    def decide(
+        self, p: FlowParser, target: MethodView, arguments: Sequence[Node]
+    ) -> tuple[bool, str]:
         """Whether to inline it, and why."""
         if objection := self._structural_objection(target):
             return False, objection
@@ -79,6 +83,7 @@ class Inliner:
             return False, f"too large: {size} bytes have run, over {settings.largest_callee}"
         if (
             size > settings.small_callee
+            and not any(argument.base.op == "allocate" for argument in arguments)
             and self._c.seen.compiled_size(target) > settings.largest_compiled_callee
         ):
             return False, "already compiled to much code"

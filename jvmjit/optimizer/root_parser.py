@@ -15,7 +15,7 @@ class RootParser(Parser):
 
     def _enter_block(self) -> None:
         super()._enter_block()
-        if self.bci == 0 and has_kernel(self.method) and not self._loop_headers:
+        if self.bci == 0 and has_kernel(self.method):
             was_expanded, result = expand_intrinsic(self, self.method, self._arguments)
             if was_expanded:
                 self.leave(result)

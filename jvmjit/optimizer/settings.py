@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-PARSER_FEATURES = ("inline", "intrinsics", "constants", "prune")
+PARSER_FEATURES = ("inline", "intrinsics", "constants", "prune", "unroll")
 NATIVE = "native"  # this machine's CPU
 
 

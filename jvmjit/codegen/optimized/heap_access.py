@@ -8,6 +8,8 @@ from jvmjit.records.views import ClassView, MethodView
 from ..function import FunctionBuilder, offset_of
 
 LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
+# The first values of a new object belong to no alias class, but are apart from the buffer's limits.
+_OF_BUFFER, NOT_OF_BUFFER = ", !alias.scope !5", ", !noalias !5"
 _READS_RECORDS = "willreturn memory(none)"  # what it reads never changes
 
 
@@ -19,6 +21,9 @@ class Metadata:
             '!0 = !{!"java"}',
             '!1 = !{!"branch_weights", i32 100000, i32 1}',
             '!2 = !{!"branch_weights", i32 1, i32 100000}',
+            '!3 = !{!"allocation"}',
+            '!4 = !{!"buffer", !3}',
+            "!5 = !{!4}",
         ]
         self.tags: dict[object, str] = {}
 
@@ -189,7 +194,7 @@ class HeapAccess:
 
     def allocate(self, made: ClassView, klass: str, length: str, slowly: Callable[[], str]) -> str:
         """The address of a new object. Its memory is zero already."""
-        out, thread = self.out, self.metadata.alias("thread")
+        out, thread = self.out, self.metadata.alias("thread") + _OF_BUFFER
         size = str(made.record.instance_size)
         if made.element:
             shift = made.record.element_shift

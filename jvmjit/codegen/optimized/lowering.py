@@ -20,7 +20,7 @@ from ..function import (
     result_type,
     typed_list,
 )
-from .heap_access import UNLIKELY, HeapAccess, store_trap_cause, thread_field
+from .heap_access import NOT_OF_BUFFER, UNLIKELY, HeapAccess, store_trap_cause, thread_field
 from .kernels import KERNELS
 from .machine_operations import machine_operation
 from .safepoints import Descriptions, bases_at_safepoints
@@ -390,7 +390,7 @@ class Lowering:
 
         pointer = self._heap.allocate(klass.info, self._text(klass), self._text(length), slowly)
         for (offset, letter), value in zip(node.info.places, values, strict=True):
-            out.store(letter, out.offset(pointer, offset), self._text(value))
+            out.store(letter, out.offset(pointer, offset), self._text(value), notes=NOT_OF_BUFFER)
         out.emit("fence release")
         return out.expand(
             [
