@@ -154,6 +154,12 @@ def _compare(c: Compilation, node: Node) -> Node | None:
     return None if answer is None else c.graph.integer(answer)
 
 
+@rule("choose")
+def _choose(c: Compilation, node: Node) -> Node | None:
+    condition = node.args[0].value
+    return None if condition is None else node.args[1 if condition else 2]
+
+
 @rule("class_of")
 def _class_of(c: Compilation, node: Node) -> Node | None:
     known = node.args[0].type

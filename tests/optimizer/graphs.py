@@ -87,6 +87,8 @@ def _node(op: str, details: list[str]) -> Node:
             node.info = Check(detail != "not", reason, _POSITION)
         case "state":
             node.info = (Frame(_METHOD, 0, (), 0),)
+        case "atomic":
+            node.kind, node.info = "I", ("I", detail)
         case "ready":
             node.info = Group(0, 1)
         case _:

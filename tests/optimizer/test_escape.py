@@ -173,3 +173,23 @@ def test_a_locked_object_is_not_allocated_between_a_state_and_its_guard() -> Non
         return
     """
     check(text, text, analyze_escapes)
+
+
+def test_an_atomic_update_of_a_local_object_is_plain_arithmetic() -> None:
+    before = """
+        i = parameter I
+        o = allocate Cell Cell, 0
+        store_field x o, i
+        old = atomic add o, 8L, 5
+        done = atomic set o, 8L, 7, old
+        v = load_field x o
+        return v
+    """
+    after = """
+        i = parameter I
+        sum = iadd i, 5
+        done = compare eq sum, 7
+        v = choose done, i, sum
+        return v
+    """
+    check(before, after, analyze_escapes)

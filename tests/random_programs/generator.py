@@ -93,7 +93,7 @@ _WORDS = {
     ],
     "text": ["LATIN", "LATIN", "WIDE", "(a > 3 ? LATIN : WIDE)"],
     "target": ["new int[35]", "new int[35]", "xs == ys ? k$ : new int[29 + a % 64]", "k$"],
-    "from": ["0", "0", "b - 1", "a"],
+    "from": ["0", "0", "b % 64 - 1", "a % 8"],
     "until": ["<", "<", "<="],
     "sum": ["int", "int", "long", "float", "double"],
     "start": ["0", "0", "j$", "a", "k$[j$]", "r"],
@@ -160,6 +160,8 @@ _STATEMENTS = {
         *("r += (int) X.getAndAdd(<nvar>, <int>);", "r += Objects.checkIndex(a, xs.length);"),
         *("r += Math.addExact(a, b) + Math.floorMod(<int>, b);", "r += Ring.class.cast(o).hole.x;"),
         "{ var k$ = new AtomicInteger(<int>); k$.compareAndSet(a, b); r += k$.addAndGet(3); }",
+        "{ var k$ = new Random(c); for (int i$ = 0; i$ < (a & 7); i$++) r += k$.nextInt(9); }",
+        "{ var k$ = new AtomicLong(c); w += k$.getAndSet(a) + k$.compareAndExchange(b, w); # w ^= k$.get(); }",
         "{ var k$ = new ArrayList<Node>(); k$.add(p); k$.add(q); for (Node m$ : k$) m$.x += a; }",
         "r += Optional.ofNullable(<nvar>.next).map(k$ -> k$.x).orElse(<int> + 0);",
         "{ long[][] k$ = new long[2][b & 7]; k$[1][0] = <long>; w += k$[a & 1][0]; }",
@@ -190,13 +192,17 @@ _STATEMENTS = {
         "{ int i$ = b; while (i$++ < a) { r += xs[i$]; @ } w += i$; }",
         "{ int i$ = 0; do @ while (++i$ < <limit>); }",
         "for (int i$ = 0; i$ != a; i$++) @",
+        *(
+            "for (int i$ = <small>; i$ < 3; i$ += <step>) @",
+            "for (int i$ : new int[] {u, 2}) { i$ &= 7; @ }",
+        ),
         "for (int i$ : <array>) { i$ &= 7; @ }",
         "for (Node k$ = <nvar>; k$ != null; k$ = k$.next) { int i$ = k$.x & 7; @ }",
     ],
     "nests": [
         "{ int[] k$ = spread(xs, 40), m$ = <target>; double[] g$ = {d, 1.5, f, -2, 3, 1e9, 7, 8};"
-        " try { for (int j$ = <from>; j$ <until> 27 + b; j$++) { <sum> y$ = <start>;"
-        " for (int i$ = 0; i$ < <limit>; i$++) <term> <use> } }"
+        " try { for (int j$ = <from>; j$ <until> 27 + b % 64; j$++) { <sum> y$ = <start>;"
+        " for (int i$ = 0; i$ < (<limit>) % 64; i$++) <term> <use> } }"
         " catch (<exception> e$) { r++; } r += Arrays.hashCode(m$) + Arrays.hashCode(g$); }"
     ],
 }
@@ -222,7 +228,7 @@ _SURROUNDINGS = [
 _SUBJECT = """\
 import java.nio.ByteBuffer;
 import java.util.*;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.*;
 
 class {name} extends Subject {{
 {helpers}

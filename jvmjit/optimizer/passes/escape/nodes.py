@@ -49,6 +49,24 @@ def _refined(here: DraftBlock, node: Node, args: list[Node], virtual: Virtual) -
     return stand_in
 
 
+def _update(here: DraftBlock, node: Node, args: list[Node], virtual: Virtual) -> Node | None:
+    """An atomic update of a number that Java code has stored, as in a local `Random`."""
+    (letter, operation), (name, offset, *operands) = node.info, args
+    place = offset.value, letter
+    if letter == REFERENCE or place not in virtual.values:
+        return None
+    result = old = virtual.values[place]
+    new = operands[-1]
+    if operation == "add":
+        new = here.emit(Node("iadd" if letter == INT else "ladd", old.kind, [old, new]))
+    elif operation != "xchg":
+        is_expected = here.emit(Node("compare", INT, [old, operands[0]], "eq"))
+        new = here.emit(Node("choose", old.kind, [is_expected, new, old]))
+        result = is_expected if operation == "set" else old
+    here.objects[name] = Virtual(virtual.shape, virtual.values | {place: new})
+    return result
+
+
 def _replacement(here: DraftBlock, node: Node, args: list[Node], virtual: Virtual) -> Node | None:
     """What a node yields whose first argument is virtual; None if the object escapes there."""
     graph, shape, name = here.draft.c.graph, virtual.shape, args[0]
@@ -64,6 +82,8 @@ def _replacement(here: DraftBlock, node: Node, args: list[Node], virtual: Virtua
             return graph.integer(shape.length)
         case "instance_of":
             return here.emit(Node("subtype", INT, [graph.record(shape.type), args[1]]))
+        case "atomic":
+            return _update(here, node, args, virtual)
         case "enter_monitor" | "exit_monitor":
             locks = shape.locks + (1 if node.op == "enter_monitor" else -1)
             here.objects[name] = Virtual(shape._replace(locks=locks), virtual.values)
