@@ -12,7 +12,7 @@ from typing import Any
 
 from jvmjit._runtime import lib
 from jvmjit.cache.history import History
-from jvmjit.cache.store import Store, key_of
+from jvmjit.cache.store import Store
 from jvmjit.frontend.flow import Flow
 from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
@@ -35,7 +35,7 @@ from .target import cpu_features
 
 _LONGEST_COMPILATION = 120  # seconds
 _MAX_RECOMPILATIONS = 12  # of a method in one run, before it is compiled without speculation
-_NO_CODE = TableWriter("CodeTable").finish()
+NO_CODE = TableWriter("CodeTable").finish()
 
 
 def _calls_in_this_run(method: Any) -> int:
@@ -152,8 +152,5 @@ class Compiler:
             if request.code:
                 request.code.compile_micros = microseconds
             if self._store:
-                self._store.put(
-                    key_of(lib.code_key(request.record, request.tier, request.entry)),
-                    table or _NO_CODE,
-                )
+                self._store.put(request.key, table or NO_CODE)
         return tables

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from jvmjit._runtime import lib
+from jvmjit.cache.store import Key, key_of
 from jvmjit.frontend.classfile import Method
 from jvmjit.records.memory import WORDS, address_of, method_of
 from jvmjit.records.method_data import counter_words
@@ -28,6 +29,10 @@ class Request:
     @cached_property
     def method(self) -> Method:
         return method_of(address_of(self.record))
+
+    @property
+    def key(self) -> Key:
+        return key_of(lib.code_key(self.record, self.tier, self.entry))
 
     @property
     def is_small(self) -> bool:

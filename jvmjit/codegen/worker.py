@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from jvmjit._runtime import ffi, lib
+from jvmjit.cache.crash_note import noting_a_crash, take_suspects
 from jvmjit.cache.folder import AWAITED_VARIABLE, locked
 from jvmjit.cache.images import write_image
 from jvmjit.cache.store import Store, key_of
@@ -24,7 +25,7 @@ from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.settings import HASTY, LAVISH, USUAL, Settings
 from jvmjit.records.memory import address_of, record
 
-from .compiler import Compiler
+from .compiler import NO_CODE, Compiler
 from .knobs import Knobs, parse_knobs
 from .scheduling import Queue, Request, batches
 
@@ -144,6 +145,18 @@ class Worker:
             )
             resumed.clear()
 
+    def _isolating_crashes(self, remaining: Iterator[list[Request]]) -> Iterator[list[Request]]:
+        """A batch that aborted the last worker is taken apart, and a lone method is given up."""
+        assert self._store
+        suspects = take_suspects(self._store.folder)
+        if len(suspects) == 1:
+            self._store.put(min(suspects), NO_CODE)
+        for batch in remaining:
+            if others := [each for each in batch if each.key not in suspects]:
+                yield others
+            if len(suspects) > 1:
+                yield from ([each] for each in batch if each.key in suspects)
+
     def finish(self) -> None:
         if not self._store:
             return
@@ -159,10 +172,11 @@ class Worker:
             write_image(self._journal, self._store)
             constants = Constants(self._journal.last_constants)
             deadline = time.monotonic() + _SECONDS_AFTER_EXIT
-            for batch in self._remaining_batches():
+            for batch in self._isolating_crashes(self._remaining_batches()):
                 if not self._flush() or time.monotonic() > deadline:
                     break
-                self._compiler.compile(batch, lambda: constants)
+                with noting_a_crash(self._store.folder, [each.key for each in batch]):
+                    self._compiler.compile(batch, lambda: constants)
             self._flush(is_due=True)
 
 
