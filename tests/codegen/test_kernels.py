@@ -2,9 +2,11 @@
 
 import ctypes
 import hashlib
+import math
 import mmap
 import struct
 import zlib
+from array import array
 from collections.abc import Iterator
 from functools import cache, reduce
 from random import Random
@@ -68,22 +70,22 @@ def run(name: str, *arguments: bytes | bytearray | int, header: int = HEADER) ->
     outcomes = []
     for is_at_end in False, True:
         words, offsets, filler = list(arguments), {}, b"\x80\xff" if is_at_end else b"\0a"
-        for i, array in arrays.items():
-            start, offsets[i] = fenced_memory(i)[0], ROOM - len(array) if is_at_end else header
+        for i, data in arrays.items():
+            start, offsets[i] = fenced_memory(i)[0], ROOM - len(data) if is_at_end else header
             ctypes.memset(start, filler[i % 2], ROOM)
             words[i] = start + offsets[i]
-            ctypes.memmove(words[i], bytes(array), len(array))
+            ctypes.memmove(words[i], bytes(data), len(data))
         result, contents = function(*words), {}
-        for i, array in arrays.items():
-            after, end = ctypes.string_at(fenced_memory(i)[0], ROOM), offsets[i] + len(array)
+        for i, data in arrays.items():
+            after, end = ctypes.string_at(fenced_memory(i)[0], ROOM), offsets[i] + len(data)
             contents[i] = after[offsets[i] : end]
-            assert after[: offsets[i]] + after[end:] == bytes([filler[i % 2]]) * (ROOM - len(array))
-            assert isinstance(array, bytearray) or contents[i] == array
+            assert after[: offsets[i]] + after[end:] == bytes([filler[i % 2]]) * (ROOM - len(data))
+            assert isinstance(data, bytearray) or contents[i] == data
         outcomes.append((result, contents))
     assert outcomes[0] == outcomes[1]
-    for i, array in arrays.items():
-        if isinstance(array, bytearray):
-            array[:] = contents[i]
+    for i, data in arrays.items():
+        if isinstance(data, bytearray):
+            data[:] = contents[i]
     return result
 
 
@@ -188,15 +190,68 @@ def test_montgomery_products(random: Random) -> None:
         assert target == magnitude(y * y * scale % n, length)
 
 
-@needs("sha")
-def test_sha256(random: Random) -> None:
-    initial = [int(prime**0.5 % 1 * 2**32) for prime in (2, 3, 5, 7, 11, 13, 17, 19)]
+MD_START = [0x67452301, 0xEFCDAB89, 0x98BADCFE, 0x10325476, 0xC3D2E1F0]
+SHA_START = [math.isqrt(prime << 128) % 2**64 for prime in (2, 3, 5, 7, 11, 13, 17, 19)]
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "initial"),
+    [
+        ("md5", "<4I", MD_START[:4]),
+        pytest.param("sha1", ">5I", MD_START, marks=needs("sha")),
+        pytest.param("sha256", ">8I", [word >> 32 for word in SHA_START], marks=needs("sha")),
+        ("sha512", ">8Q", SHA_START),
+    ],
+)
+def test_digests(random: Random, name: str, layout: str, initial: list[int]) -> None:
+    block, in_memory = hashlib.new(name).block_size, "<" + layout[1:]
     for size in SIZES:
-        data, state = random.randbytes(size), bytearray(struct.pack("<8I", *initial))
-        padded = data + b"\x80" + bytes((55 - size) % 64) + (8 * size).to_bytes(8)
-        for start in range(0, len(padded), 64):
-            run("sha256_block", state, padded[start : start + 64])
-        assert struct.pack(">8I", *struct.unpack("<8I", state)) == hashlib.sha256(data).digest()
+        data, state = random.randbytes(size), bytearray(struct.pack(in_memory, *initial))
+        length = (8 * size).to_bytes(block // 8, "little" if name == "md5" else "big")
+        padded = data + b"\x80" + bytes(-(size + 1 + len(length)) % block) + length
+        for start in range(0, len(padded), block):
+            run(name + "_block", state, padded[start : start + block])
+        digest = struct.pack(layout, *struct.unpack(in_memory, state))
+        assert digest == hashlib.new(name, data).digest()
+
+
+NUMBER_CODES = {"I": "i", "J": "q", "F": "f", "D": "d"}
+
+
+def numbers(random: Random, letter: str, size: int) -> array:
+    edges = [-math.inf, math.inf] if letter in "FD" else [-(2**31), 2**31 - 1]
+    edges += [-(2**63), 2**63 - 1] * (letter == "J")
+    spread, unit = random.choice([2, 30, 2**30]), 0.25 if letter in "FD" else 1
+    values = [random.randrange(-spread, spread) * unit for _ in range(size)]
+    return array(NUMBER_CODES[letter], random.choices(values + edges * (1 + size // 8), k=size))
+
+
+@pytest.mark.parametrize("letter", NUMBER_CODES)
+def test_small_sort(random: Random, letter: str) -> None:
+    for size in *SIZES[:-1], 300, 511, 512:
+        before = numbers(random, letter, size)
+        data = bytearray(before)
+        run("small_sort_" + letter, data, size)
+        assert list(array(before.typecode, data)) == sorted(before)
+
+
+@pytest.mark.parametrize("letter", NUMBER_CODES)
+def test_partition(random: Random, letter: str) -> None:
+    for size in SIZES[1:] * 3:
+        before = numbers(random, letter, size)
+        first, last = random.randrange(size), random.randrange(size)
+        last = random.choice([first, last])
+        data = bytearray(before)
+        upper, lower = divmod(run("partition_" + letter, data, size, first, last), 2**32)
+        after = list(array(before.typecode, data))
+        assert lower < upper
+        if first == last:
+            middle = after[lower:upper]
+        else:
+            middle = [after[lower], *sorted(after[lower + 1 : upper]), after[upper]]
+        assert sorted(after[:lower]) + middle + sorted(after[lower + len(middle) :]) == sorted(
+            before
+        )
 
 
 def crc32c(data: bytes, crc: int) -> int:

@@ -1,6 +1,6 @@
 """Methods of the JDK that become nodes instead of calls. Importing a family registers it."""
 
-from . import arrays, big_integers, digests, numbers, reflection, strings, unsafe
+from . import arrays, big_integers, digests, numbers, reflection, sorting, strings, unsafe
 from .registry import expand_intrinsic
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "expand_intrinsic",
     "numbers",
     "reflection",
+    "sorting",
     "strings",
     "unsafe",
 ]

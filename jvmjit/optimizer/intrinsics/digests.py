@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jvmjit.frontend.descriptors import INT
+from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, LONG
 from jvmjit.records.views import MethodView
 
 from .. import objects
@@ -36,11 +36,19 @@ def _crc32c(p: Parser, method: MethodView, crc: Node, data: Node, start: Node, e
     return read(p, "crc32c", crc, elements(p, "B", data, start, size), size)
 
 
-@kernel_intrinsic("sun/security/provider/SHA2", "implCompress0")
-def _sha256(p: Parser, method: MethodView, digest: Node, data: Node, start: Node) -> None:
-    require_extension(p, "sha")
-    state = elements(p, INT, _field(p, method, digest, "state"), 0, 8)
-    write(p, "sha256_block", state, elements(p, "B", data, start, 64))
+def _digest(holder: str, kernel: str, letter: str, words: int, needs_extension: bool) -> None:
+    @kernel_intrinsic("sun/security/provider/" + holder, "implCompress0")
+    def compress(p: Parser, method: MethodView, digest: Node, data: Node, start: Node) -> None:
+        if needs_extension:
+            require_extension(p, "sha")
+        state = elements(p, letter, _field(p, method, digest, "state"), 0, words)
+        write(p, kernel, state, elements(p, "B", data, start, 16 * BYTES_OF_LETTER[letter]))
+
+
+_digest("MD5", "md5_block", INT, 4, needs_extension=False)
+_digest("SHA", "sha1_block", INT, 5, needs_extension=True)
+_digest("SHA2", "sha256_block", INT, 8, needs_extension=True)
+_digest("SHA5", "sha512_block", LONG, 8, needs_extension=False)
 
 
 @kernel_intrinsic("com/sun/crypto/provider/AESCrypt", "implEncryptBlock", "implDecryptBlock")

@@ -69,9 +69,13 @@ def read(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
     return p.compute("l2i", read_long(p, kernel, *arguments))
 
 
-def write(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
-    """The int that a kernel returns which changes arrays of primitives."""
+def write_long(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
     state = p.recovery_state()
     node = p.b.add("writing_kernel", LONG, *_operands(p, arguments), info=kernel)
     node.state = state
-    return p.compute("l2i", node)
+    return node
+
+
+def write(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
+    """The int that a kernel returns which changes arrays of primitives."""
+    return p.compute("l2i", write_long(p, kernel, *arguments))

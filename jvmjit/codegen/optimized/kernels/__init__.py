@@ -4,7 +4,17 @@ A kernel never allocates, throws or polls. Unless it says otherwise, its pointer
 arrays, so it may read the 16 bytes before them: at worst they are the array's header.
 """
 
-from . import checksums, ciphers, coding, hash_codes, montgomery, products, searching, sha256
+from . import (
+    checksums,
+    ciphers,
+    coding,
+    digests,
+    hash_codes,
+    montgomery,
+    products,
+    searching,
+    sorting,
+)
 from .kernel import KERNELS
 
 __all__ = [
@@ -12,9 +22,10 @@ __all__ = [
     "checksums",
     "ciphers",
     "coding",
+    "digests",
     "hash_codes",
     "montgomery",
     "products",
     "searching",
-    "sha256",
+    "sorting",
 ]

@@ -70,6 +70,10 @@ class Value:
     def apply(self, intrinsic: str, *others: Value | int) -> Value:
         return self.code.call(self.type, "llvm." + intrinsic, self, *map(self.like, others))
 
+    def opaque(self) -> Value:
+        """The same value, hidden from LLVM's algebra."""
+        return self.code.value(self.type, f'call {self.type} asm "", "=r,0"({self}) memory(none)')
+
     def trailing_zeros(self) -> Value:
         """Of a value that is not 0."""
         return self.apply("cttz", self.code.constant(1, Type(1)))
@@ -164,6 +168,9 @@ class Code:
 
     def call(self, result: Type, function: str, *arguments: Value | Pointer) -> Value:
         return self.value(result, f"call {result} @{function}({', '.join(map(str, arguments))})")
+
+    def copy(self, target: Pointer, source: Pointer, size: Value) -> None:
+        self.lines.append(f"call void @llvm.memcpy.p0.p0.i64({target}, {source}, {size}, i1 false)")
 
     def leave(self, result: Value | int) -> None:
         self.lines += [f"ret {self.word(result)}", self._new_name() + ":"]
