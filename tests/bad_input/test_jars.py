@@ -28,7 +28,7 @@ def good_jar(compile_java: Callable[..., Path]) -> bytes:
 def gist(outcome: Outcome) -> tuple[int, str, bool]:
     """Not a complaint's words: the two launchers notice some faults at different steps."""
     assert not re.search("Traceback|jvmjit: ", outcome.stderr), outcome.stderr
-    return outcome.status, outcome.stdout, "Error" in outcome.stderr
+    return outcome.status, outcome.stdout, bool(outcome.stderr)
 
 
 @pytest.mark.parametrize("count", [2, pytest.param(100, marks=pytest.mark.slow)])
