@@ -285,7 +285,9 @@ void walk_interrupted_frames(const void *signal_context, SampleVisitor visit, vo
 
 /* --- For the collector --- */
 
-static void scan_range(const void *start, const void *end, void (*visit)(uintptr_t word)) {
+/* It reads the padding between variables too. */
+__attribute__((no_sanitize_address)) static void scan_range(const void *start, const void *end,
+                                                            void (*visit)(uintptr_t word)) {
     for (const uintptr_t *word = start; word < (const uintptr_t *)end; word++) visit(*word);
 }
 
@@ -301,10 +303,7 @@ __attribute__((noinline, no_sanitize_address)) void scan_stack(Thread *thread,
     CPU_SAVE_EXIT(here);
     Cursor cursor;
     bool has_python = false;
-    /* A thread that collects from an Exit has nothing of interest below it. */
-    bool more = start_cursor(&cursor, thread, &here);
-    if (cursor.records && cursor.records->kind == FRAME_EXIT) start_at_exit(&cursor);
-    for (; more; more = step_out(&cursor)) {
+    for (bool more = start_cursor(&cursor, thread, &here); more; more = step_out(&cursor)) {
         for (Frame *record; (record = next_own_record(&cursor));) {
             if (record->kind == FRAME_BASELINE) scan_live_slots(record, visit);
             has_python |= record->kind == FRAME_PYTHON;
