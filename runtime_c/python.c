@@ -15,7 +15,7 @@ void call_python(PythonRequest *request);
 /* CPython 3.12 counts nested calls from C, and gives up long before our stack does. */
 static int lift_recursion_limit(int remaining) {
 #if PY_VERSION_HEX >= 0x030c0000
-    PyThreadState *state = PyGILState_GetThisThreadState();
+    PyThreadState *state = self->python_state;
     if (state) {
         int before = state->c_recursion_remaining;
         state->c_recursion_remaining = remaining;
@@ -27,9 +27,13 @@ static int lift_recursion_limit(int remaining) {
 
 uint64_t enter_python(PythonRequest *request) {
     statistics.python_entries++;
-    int before = lift_recursion_limit(400);
     bool was_in_python = self->is_in_python;
     self->is_in_python = true;
+    if (UNLIKELY(!self->python_state)) {
+        call_python(&(PythonRequest){.kind = GREET_THREAD});
+        self->python_state = PyGILState_GetThisThreadState();
+    }
+    int before = lift_recursion_limit(400);
     release_spare_file();
     call_python(request);
     self->is_in_python = was_in_python;
@@ -55,7 +59,8 @@ Value interpret(Method *method, const Value *arguments, uint32_t entry) {
 }
 
 PythonFrames *python_frames_of(const Thread *thread, bool with_references, uint32_t most) {
-    PythonRequest request = {LIST_FRAMES, .arguments = {thread->pthread, with_references, most}};
+    uintptr_t other = thread == self ? 0 : (uintptr_t)thread;
+    PythonRequest request = {LIST_FRAMES, .arguments = {other, with_references, most}};
     return (PythonFrames *)enter_python(&request);
 }
 

@@ -47,7 +47,8 @@ typedef enum {
     ASK_CALL_SITE,    /* Class, pool index: a BytesTable with the class that links it, or empty */
     ASK_NULL_MESSAGE, /* Method, bci: a BytesTable */
     RUN_METHOD,       /* Method, arguments, entry, frames left: its result */
-    LIST_FRAMES,      /* pthread id, list references too, most pairs: a malloc'd PythonFrames */
+    LIST_FRAMES,      /* other thread or 0, references too, most pairs: a malloc'd PythonFrames */
+    GREET_THREAD,     /* does nothing, but the thread has a PyThreadState afterwards */
 } RequestKind;
 
 typedef enum { DEFINE_TRUSTED = 1, DEFINE_UNCHECKED = 2, DEFINE_PREVIEW = 4 } DefineFlag;
@@ -66,6 +67,9 @@ typedef struct {
     uint32_t frame_words, reference_count;
     uint32_t words[];
 } PythonFrames;
+
+/* Appends another thread's innermost translated or `run_method` frame to the list with that id. */
+void append_stopped_frame(uint64_t thread, uint64_t list);
 
 void *arena_allocate(size_t size);
 void *malloc(size_t size);

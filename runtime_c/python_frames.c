@@ -1,5 +1,5 @@
-/* Reads this thread's Python frames without the GIL, as CPython's faulthandler does, so that a
- * signal handler can tell which methods are being interpreted. */
+/* Reads CPython's frames. A signal handler does so for its own thread without the GIL, as CPython's
+ * faulthandler does, to tell which methods are being interpreted. */
 #define Py_BUILD_CORE
 #include <Python.h>
 #define FRAME_SUSPENDED PYTHON_FRAME_SUSPENDED /* the runtime has one too */
@@ -35,6 +35,25 @@ static PyObject *line_table_of(PyCodeObject *code) {
     Py_ssize_t count = PyTuple_GET_SIZE(code->co_consts);
     PyObject *last = count ? PyTuple_GET_ITEM(code->co_consts, count - 1) : NULL;
     return last && PyBytes_CheckExact(last) ? last : NULL;
+}
+
+static bool belongs_to_interpreter(const PyFrameObject *frame) {
+    PyCodeObject *code = code_of(frame->f_frame);
+    return line_table_of(code) || !PyUnicode_CompareWithASCIIString(code->co_name, "run_method");
+}
+
+/* The thread may be running the front end, where a generator's frame forgets its caller when it
+ * yields. So the GIL is held until those frames are passed, and no finaliser may give it up. */
+void append_stopped_frame(uint64_t thread, uint64_t list) {
+    PyGILState_STATE gil = PyGILState_Ensure();
+    bool was_collecting = PyGC_Disable();
+    PyFrameObject *frame = PyThreadState_GetFrame(((Thread *)thread)->python_state);
+    while (frame && !belongs_to_interpreter(frame)) Py_SETREF(frame, PyFrame_GetBack(frame));
+    if (!frame || PyList_Append((PyObject *)list, (PyObject *)frame))
+        fatal("cannot list a thread's interpreted frames");
+    Py_DECREF(frame);
+    if (was_collecting) PyGC_Enable();
+    PyGILState_Release(gil);
 }
 
 bool walk_python_frames(const void **cursor, const PythonRun *run, SampleVisitor visit,

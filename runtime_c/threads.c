@@ -185,7 +185,9 @@ static Thread *register_thread(bool is_daemon) {
         .locks = locks,
         .is_daemon = is_daemon,
         .next = all_threads,
+        .link = &all_threads,
     };
+    if (all_threads) all_threads->link = &thread->next;
     all_threads = thread;
     user_thread_count += !is_daemon;
     thread_count++;
@@ -195,9 +197,8 @@ static Thread *register_thread(bool is_daemon) {
 
 static void unregister_thread(Thread *thread) {
     pthread_mutex_lock(&threads_lock);
-    Thread **link = &all_threads;
-    while (*link != thread) link = &(*link)->next;
-    *link = thread->next;
+    *thread->link = thread->next;
+    if (thread->next) thread->next->link = thread->link;
     free(thread->pinned.items);
     free(thread->trap_words.items);
     thread->next = spare_threads;

@@ -42,7 +42,9 @@ typedef struct Thread {
     bool is_daemon, is_out_of_memory, is_in_python, is_collecting;
     bool may_overdraw; /* the heap, for objects that the program thinks it has already */
     pthread_t pthread;
-    struct Thread *next; /* under the threads lock */
+    void *python_state; /* set before its first request to Python */
+    struct Thread *next,
+        **link; /* `link` points to it in the list; both are under the threads lock */
 } Thread;
 
 #define LOCK_REENTERED (1ull << LOCK_REENTERED_BIT)

@@ -2,7 +2,6 @@
 
 import sys
 from array import array
-from threading import get_ident
 from types import FrameType
 
 from jvmjit._runtime import ffi, lib
@@ -22,14 +21,18 @@ def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
     return [value & 0xFFFFFFFF for value in values if type(value) is int]
 
 
+def _stopped_frame(thread: int) -> FrameType:
+    found: list[FrameType] = []
+    lib.append_stopped_frame(thread, id(found))
+    return found[0]
+
+
 def list_frames(thread: int, with_references: bool, most: int) -> int:
     """The address of a PythonFrames, which is cut off with (0, 1) after so many pairs.
 
-    The thread is this one, or is stopped in a call to C.
+    The thread is 0 for this one. Another is outside the Java state, and stays there.
     """
-    frame: FrameType | None = (
-        sys._getframe() if thread == get_ident() else sys._current_frames().get(thread)
-    )
+    frame: FrameType | None = _stopped_frame(thread) if thread else sys._getframe()
     words, references = array("I"), array("I")
     while frame and len(words) < 2 * most:
         if frame.f_code is run_method.__code__:

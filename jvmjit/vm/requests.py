@@ -24,7 +24,7 @@ def _result(kind: int, arguments: Any) -> int:
         return run_method(*arguments) & (1 << 64) - 1
     if kind == lib.LIST_FRAMES:
         return list_frames(arguments[0], bool(arguments[1]), arguments[2])
-    return answer(kind, arguments)
+    return 0 if kind == lib.GREET_THREAD else answer(kind, arguments)
 
 
 @ffi.def_extern()  # type: ignore[untyped-decorator]
