@@ -68,7 +68,7 @@ void zero_blocks(uint32_t first, size_t size) {
 
 void free_blocks(uint32_t first) {
     Block *head = &heap.blocks[first];
-    if (options.gc_stress) memset(block_start(first), POISON, head->charged);
+    if (options.gc_stress) memset(block_start(first), POISON, MAX(head->charged, BLOCK_SIZE));
     if (heap.flags[first] & HAS_STARTS)
         memset(heap.starts + (size_t)first * BITMAP_WORDS, 0, BITMAP_WORDS * 8);
     heap.flags[first] = 0;
@@ -77,6 +77,12 @@ void free_blocks(uint32_t first) {
         head[i] = (Block){.kind = BLOCK_FREE, .is_dirty = true};
     next_single = MIN(next_single, first);
     next_run = MIN(next_run, first);
+}
+
+void charge_only_live_bytes(uint32_t number) {
+    Block *block = &heap.blocks[number];
+    heap.used -= block->charged - block->live_bytes;
+    block->charged = block->live_bytes;
 }
 
 void release_free_blocks(size_t keep) {

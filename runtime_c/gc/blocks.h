@@ -69,6 +69,10 @@ uint32_t take_blocks(BlockKind kind, size_t size, uint8_t flags);
 void zero_blocks(uint32_t first, size_t size);
 void free_blocks(uint32_t first);
 
+/* For a small block that only pins have kept. Each waiting thread may pin blocks of its own, and
+ * the program cannot know of the gaps in them, so those do not count against the limit. */
+void charge_only_live_bytes(uint32_t block);
+
 /* Gives free memory back to the system, but for about `keep` bytes. */
 void release_free_blocks(size_t keep);
 

@@ -19,6 +19,9 @@ enum { MAX_HANDLES = 1 << 27 };
 /* Addresses of records that were seen on stacks: a class that C is working on stays loaded. */
 static Vector records_in_use;
 
+/* The journal keeps every class for good. These are the ones that have not been unloaded. */
+static Vector loaded_classes;
+
 void add_root(Ref *place) {
     pthread_mutex_lock(&metadata_lock);
     vector_push(&permanent_places, (uintptr_t)place);
@@ -139,6 +142,13 @@ static bool is_in_use(const Class *type) {
     return low < records_in_use.count && records_in_use.items[low] >= (uintptr_t)type;
 }
 
+static void list_new_classes(void) {
+    static const Class *newest_listed;
+    for (const Class *type = journal->classes; type != newest_listed; type = type->next)
+        vector_push(&loaded_classes, (uintptr_t)type);
+    newest_listed = journal->classes;
+}
+
 void trace_roots(Collection kind) {
     for (Thread *thread = all_threads; thread; thread = thread->next) {
         trace_root(&thread->object);
@@ -160,9 +170,27 @@ void trace_roots(Collection kind) {
         return;
     }
     young_places.count = 0;
-    qsort(records_in_use.items, records_in_use.count, sizeof(uintptr_t), descending);
-    for (Class *type = journal->classes; type; type = type->next)
+    if (records_in_use.count)
+        qsort(records_in_use.items, records_in_use.count, sizeof(uintptr_t), descending);
+    list_new_classes();
+    for (size_t i = 0; i < loaded_classes.count; i++) {
+        Class *type = (Class *)loaded_classes.items[i];
         if (!type->is_collectable || is_in_use(type)) trace_root(&type->mirror);
+    }
+}
+
+static void unload_dead_classes(void) {
+    size_t kept = 0;
+    for (size_t i = 0; i < loaded_classes.count; i++) {
+        Class *type = (Class *)loaded_classes.items[i];
+        if (update_if_live(&type->mirror)) {
+            loaded_classes.items[kept++] = (uintptr_t)type;
+        } else {
+            type->mirror = 0;
+            statistics.classes_unloaded += type->table != NULL;
+        }
+    }
+    loaded_classes.count = kept;
 }
 
 void sweep_roots(Collection kind) {
@@ -170,9 +198,5 @@ void sweep_roots(Collection kind) {
         if (!update_if_live(&handle_tables[1].entries[i])) handle_tables[1].entries[i] = 0;
     if (kind == COLLECT_YOUNG) return;
     sweep_interned_strings(update_if_live);
-    for (Class *type = journal->classes; type; type = type->next) {
-        if (update_if_live(&type->mirror)) continue;
-        type->mirror = 0;
-        statistics.classes_unloaded += type->table != NULL;
-    }
+    unload_dead_classes();
 }

@@ -240,6 +240,7 @@ static size_t sweep_blocks(void) {
             free_blocks(number);
             continue;
         }
+        if (is_full && flags & EVACUATED) charge_only_live_bytes(number);
         if (heap.blocks[number].is_eden) live_bytes[0] += heap.blocks[number].live_bytes;
         uint64_t *marks = heap.marks + (size_t)number * BITMAP_WORDS;
         memcpy(heap.starts + (size_t)number * BITMAP_WORDS, marks, BITMAP_WORDS * 8);
