@@ -63,3 +63,9 @@ def compile_sources(jdk: Path, folder: Path, sources: dict[str, str], *javac_fla
     if result.returncode:
         raise RuntimeError(f"javac failed:\n{result.stderr}")
     return classes
+
+
+def compile_library(jdk: Path, source: Path, library: Path) -> None:
+    """Compile a JNI library against the JDK's jni.h."""
+    flags = "-shared", "-fPIC", "-pthread", "-O2", f"-I{jdk}/include", f"-I{jdk}/include/linux"
+    subprocess.run(["cc", *flags, source, "-o", library], check=True)

@@ -1,10 +1,10 @@
 """A JNI library that is compiled against the JDK's jni.h."""
 
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 import pytest
+from jdk import compile_library
 from jvm import Jvm
 
 FOLDER = Path(__file__).parent / "jni"
@@ -14,8 +14,7 @@ FOLDER = Path(__file__).parent / "jni"
 def arguments(jdk: Path, compile_java: Callable[..., Path]) -> list[str | Path]:
     classes = compile_java({"Jni": (FOLDER / "Jni.java").read_text()})
     library = classes / "library.so"
-    flags = "-shared", "-fPIC", "-pthread", "-O1", f"-I{jdk}/include", f"-I{jdk}/include/linux"
-    subprocess.run(["cc", *flags, FOLDER / "library.c", "-o", library], check=True)
+    compile_library(jdk, FOLDER / "library.c", library)
     return ["--enable-native-access=ALL-UNNAMED", "-cp", classes, "Jni", library]
 
 
