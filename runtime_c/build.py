@@ -4,6 +4,7 @@ import compileall
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -14,6 +15,7 @@ from pathlib import Path
 from cffi import FFI
 
 HERE = Path(__file__).parent
+PACKAGE, BUILD = HERE.parent / "jvmjit", HERE.parent / "build"
 SHARED_HEADERS = ("tables.h", "records.h", "python_api.h")
 
 COMPILE_FLAGS = [
@@ -23,6 +25,7 @@ COMPILE_FLAGS = [
 ]
 # The JDK's libraries ask for libjvm.so, and get this one because it is loaded already.
 LINK_FLAGS = ["-Wl,-soname,libjvm.so", "-Wl,-Bsymbolic", "-lm", "-ldl", "-lpthread"]
+SANITIZER_FLAGS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 
 # A run that meets nothing new never imports the front end.
 GLUE = """
@@ -85,9 +88,11 @@ def _compile(source: Path, output: Path, flags: list[str]) -> bool:
     return _run_compiler(*flags, "-MMD", "-c", "-o", output, source)
 
 
-def build_in_place(extra_flags: list[str]) -> bool:
+def build(package: Path, scratch: Path, extra_flags: list[str]) -> bool:
     """Compile what has changed, with warnings as errors."""
-    folder = HERE.parent / "build" / f"runtime-{sys.implementation.cache_tag}"
+    # As pip does, because PYTHONDONTWRITEBYTECODE would make every run compile the package.
+    compileall.compile_dir(package, quiet=1)
+    folder = scratch / f"runtime-{sys.implementation.cache_tag}"
     folder.mkdir(parents=True, exist_ok=True)
     glue = folder / "glue.c"
     if _is_stale(glue, [Path(__file__), *(HERE / name for name in SHARED_HEADERS)]):
@@ -104,13 +109,23 @@ def build_in_place(extra_flags: list[str]) -> bool:
         if not all(list(pool.map(compile_one, objects))):
             return False
     # Linking it again for nothing would start a new cache.
-    target = HERE.parent / "jvmjit" / f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
+    target = package / f"_runtime{sysconfig.get_config_var('EXT_SUFFIX')}"
     return not _is_stale(target, objects.values()) or _run_compiler(
-        "-shared", "-o", target, *objects.values(), *LINK_FLAGS
+        "-shared", "-o", target, *objects.values(), *LINK_FLAGS, *extra_flags
     )
 
 
+def build_sanitized(folder: Path) -> bool:
+    """Build a copy of the package in the folder, for AddressSanitizer and UBSan."""
+    copy = folder / PACKAGE.name
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(PACKAGE, copy, ignore=shutil.ignore_patterns("*.so"))
+    return build(copy, folder, SANITIZER_FLAGS)
+
+
 if __name__ == "__main__":
-    # As pip does, because PYTHONDONTWRITEBYTECODE would make every run compile the package.
-    compileall.compile_dir(HERE.parent / "jvmjit", quiet=1)
-    sys.exit(not build_in_place(sys.argv[1:]))
+    match sys.argv[1:]:
+        case ["--sanitize", folder]:
+            sys.exit(not build_sanitized(Path(folder).resolve()))
+        case flags:
+            sys.exit(not build(PACKAGE, BUILD, flags))

@@ -12,7 +12,7 @@ enum {
     ARENA_END = 0x6a000000,
     CARD_TABLE = 0x6a000000, /* one byte per card, from address 0 */
     CODE_START = 0x6f000000,
-    CODE_END = 0x7ffff000,
+    CODE_END = 0x7fff0000, /* below the shadow memory of AddressSanitizer */
 
     REFERENCE_SHIFT = 3,
     CARD_SHIFT = 9,
