@@ -15,7 +15,9 @@ static inline uint32_t linked_at(uint32_t *word, uint32_t site) {
 uint32_t constant_at(uint32_t *word, uint32_t site) { return linked_at(word, site); }
 
 static inline uint64_t offset_at(const uint32_t *word) {
-    return *(const uint64_t __attribute__((aligned(4))) *)((const FieldSite *)word)->offset;
+    uint64_t offset;
+    memcpy(&offset, ((const FieldSite *)word)->offset, sizeof offset);
+    return offset;
 }
 
 void *static_at(uint32_t *word, uint32_t site) {
