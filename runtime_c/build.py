@@ -25,7 +25,10 @@ COMPILE_FLAGS = [
 ]
 # The JDK's libraries ask for libjvm.so, and get this one because it is loaded already.
 LINK_FLAGS = ["-Wl,-soname,libjvm.so", "-Wl,-Bsymbolic", "-lm", "-ldl", "-lpthread"]
-SANITIZER_FLAGS = ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+SANITIZER_FLAGS = [
+    *("-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"),
+    "-static-libubsan",  # the shared one ignores `log_path` when it is beside libasan
+]
 
 # A run that meets nothing new never imports the front end.
 GLUE = """

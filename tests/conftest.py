@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from jdk import compile_sources, find_jdk
 from jvm import CHECKOUT, Jvm
-from sanitizers import sanitized_command
+from sanitizers import SANITIZED_SUITES, sanitized_command
 
 from jvmjit.cache.folder import clear
 
@@ -26,6 +26,11 @@ def pytest_configure() -> None:
     if not find_spec("jvmjit._runtime"):
         subprocess.run([sys.executable, CHECKOUT / "runtime_c" / "build.py"], check=True)
         invalidate_caches()
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if config.getoption("sanitize"):
+        items[:] = [item for item in items if item.path.parent.name in SANITIZED_SUITES]
 
 
 @pytest.fixture(scope="session")

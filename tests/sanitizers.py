@@ -8,6 +8,8 @@ from pathlib import Path
 
 from jvm import CHECKOUT
 
+SANITIZED_SUITES = "events", "programs", "runtime", "vm"
+
 _FOLDER = CHECKOUT / "build" / "sanitized"
 _OPTIONS = (
     "protect_shadow_gap=0",  # the heap is there

@@ -10,9 +10,25 @@ static uint32_t next_single, next_run;
 
 enum { POISON = 0xdb, HUGE_PAGE_BLOCKS = (2 << 20) / BLOCK_SIZE };
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+
+/* The sanitiser has mapped these addresses as the shadow of higher ones, which must stay unused. */
+static size_t claim_addresses(size_t size) {
+    size = MIN(size, ((uintptr_t)16 << 30) - HEAP_START);
+    munmap((void *)HEAP_START, size);
+    return size;
+}
+#else
+#define claim_addresses(size) (size)
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
+
 void blocks_create(size_t limit) {
     /* The room beyond the limit is for copies during a collection and for gaps between runs. */
     size_t reserved = MIN(ALIGN_UP(3 * limit + (256 << 20), 2 << 20), ADDRESSABLE - HEAP_START);
+    reserved = claim_addresses(reserved);
     size_t top = HEAP_START + reserved;
     int access = PROT_READ | PROT_WRITE;
     madvise(reserve_memory(HEAP_START, reserved, access), reserved, MADV_HUGEPAGE);
@@ -44,6 +60,7 @@ uint32_t take_blocks(BlockKind kind, size_t size, uint8_t flags) {
     if (!first) first = find_run(FIRST_BLOCK, length);
     if (!first) return 0;
     *next = first + length;
+    ASAN_UNPOISON_MEMORY_REGION(block_start(first), (size_t)length * BLOCK_SIZE);
     heap.high_water = MAX(heap.high_water, first + length);
     for (uint32_t block = first; block < first + length; block++) {
         heap.blocks[block].kind = block == first ? kind : BLOCK_LARGE_TAIL;
@@ -69,6 +86,7 @@ void zero_blocks(uint32_t first, size_t size) {
 void free_blocks(uint32_t first) {
     Block *head = &heap.blocks[first];
     if (options.gc_stress) memset(block_start(first), POISON, MAX(head->charged, BLOCK_SIZE));
+    ASAN_POISON_MEMORY_REGION(block_start(first), (size_t)head->length * BLOCK_SIZE);
     if (heap.flags[first] & HAS_STARTS)
         memset(heap.starts + (size_t)first * BITMAP_WORDS, 0, BITMAP_WORDS * 8);
     heap.flags[first] = 0;
