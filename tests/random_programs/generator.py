@@ -161,7 +161,8 @@ _STATEMENTS = {
         *("r += Math.addExact(a, b) + Math.floorMod(<int>, b);", "r += Ring.class.cast(o).hole.x;"),
         "{ var k$ = new AtomicInteger(<int>); k$.compareAndSet(a, b); r += k$.addAndGet(3); }",
         "{ var k$ = new Random(c); for (int i$ = 0; i$ < (a & 7); i$++) r += k$.nextInt(9); }",
-        "{ var k$ = new AtomicLong(c); w += k$.getAndSet(a) + k$.compareAndExchange(b, w); # w ^= k$.get(); }",
+        "{ var k$ = new AtomicLong(c); w += k$.getAndSet(a) + k$.compareAndExchange(b, w);"
+        " # w ^= k$.get(); }",
         "{ var k$ = new ArrayList<Node>(); k$.add(p); k$.add(q); for (Node m$ : k$) m$.x += a; }",
         "r += Optional.ofNullable(<nvar>.next).map(k$ -> k$.x).orElse(<int> + 0);",
         "{ long[][] k$ = new long[2][b & 7]; k$[1][0] = <long>; w += k$[a & 1][0]; }",
