@@ -69,7 +69,9 @@ bool is_interpreting(void); /* rather than parsing, verifying or translating */
 void scan_stack(Thread *thread, void (*visit)(uintptr_t word));
 
 /* Frames that stack traces leave out: @Hidden methods and those of hidden classes. */
-bool is_hidden_frame(const Method *method);
+static inline bool is_hidden_frame(const Method *method) {
+    return method->info->flags & MEMBER_HIDDEN || method->holder->is_hidden;
+}
 
 /* The class of the nth frame, leaving out reflection and method handles. Null if there is none. */
 Class *caller_class(uint32_t skipped);

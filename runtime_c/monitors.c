@@ -7,7 +7,7 @@
 #include "calls.h"
 #include "classes.h"
 
-enum { BUCKET_COUNT = 256, SPINS = 200, MISSED_WAKEUP_NANOS = 1000000 };
+enum { BUCKET_COUNT = 256, SPINS = 1024, MISSED_WAKEUP_NANOS = 1000000 };
 
 typedef enum { WAITING, ENTERING, WOKEN } WaiterState;
 
@@ -92,10 +92,11 @@ static void unlock(Ref object) {
     if (UNLIKELY(LOAD_ACQUIRE(journal->blocked_thread_count))) wake_entering(object);
 }
 
+/* Looking ever more seldom leaves the cache line with the owner, who then gets on faster. */
 static bool spin_to_lock(Ref object) {
-    for (int i = 0; i < SPINS; i++) {
+    for (int pauses = 2; pauses < SPINS; pauses *= 2) {
         if (!LOAD_ACQUIRE(*lock_byte(object)) && try_lock(object)) return true;
-        cpu_pause();
+        for (int i = 0; i < pauses; i++) cpu_pause();
     }
     return false;
 }

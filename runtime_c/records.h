@@ -30,6 +30,7 @@ enum {
     RECEIVER_ROWS = 3,
     CLAIMED_ROW = 1,
     LOCK_REENTERED_BIT = 32,
+    INSPECTED_LOCKS = 2,  /* compiled code reads so many below `lock_top`, even if none is held */
     TICK_INTERVAL = 1024, /* baseline code reports every so many calls or iterations */
 
     WORKER_SOCKET = 3, /* its file descriptors */

@@ -320,10 +320,6 @@ __attribute__((noinline, no_sanitize_address)) void scan_stack(Thread *thread,
     free(listing);
 }
 
-bool is_hidden_frame(const Method *method) {
-    return method->info->flags & MEMBER_HIDDEN || method->holder->is_hidden;
-}
-
 static bool is_reflection_frame(const Method *method) {
     const Class *holder = method->holder;
     if (holder->loader != &boot_loader) return false;

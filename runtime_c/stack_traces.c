@@ -20,10 +20,12 @@ typedef struct {
 } Trace;
 
 static bool creates_throwable(Trace *trace, Method *method) {
-    if (!is_subtype(trace->throwable, method->holder)) return false;
-    if (!trace->is_past_filling && !strcmp(NAME_OF(method), "fillInStackTrace")) return true;
-    trace->is_past_filling = true;
-    return !strcmp(NAME_OF(method), "<init>");
+    const char *name = NAME_OF(method);
+    bool is_constructor = name[0] == '<' && name[1] == 'i';
+    trace->is_past_filling |= name[0] != 'f' || (method->holder != BOOT_CLASS(THROWABLE) &&
+                                                 strcmp(name, "fillInStackTrace"));
+    return (is_constructor || !trace->is_past_filling) &&
+           is_subtype(trace->throwable, method->holder);
 }
 
 static bool add_frame(Method *method, uint32_t bci, void *context) {

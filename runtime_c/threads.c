@@ -154,11 +154,11 @@ void set_status_of(Ref object, ThreadStatus status) {
 void set_thread_status(ThreadStatus status) { set_status_of(self->object, status); }
 
 static Thread *new_thread(void) {
-    size_t size = MAX_LOCKS * 8 + MAX_LOCAL_HANDLES * sizeof(Ref);
+    size_t size = (INSPECTED_LOCKS + MAX_LOCKS) * 8 + MAX_LOCAL_HANDLES * sizeof(Ref);
     uint64_t *locks = try_reserve_memory(0, size, PROT_READ | PROT_WRITE);
     if (!locks) return NULL;
     Thread *thread = allocate_zeroed(sizeof *thread);
-    thread->locks = locks;
+    thread->locks = locks + INSPECTED_LOCKS;
     return thread;
 }
 
@@ -338,6 +338,10 @@ static bool spawn(Thread *thread, void (*run)(void), size_t stack_size) {
     pthread_attr_destroy(&attributes);
     if (!has_started) free(start);
     return has_started;
+}
+
+bool try_run_on_new_stack(void (*run)(void), size_t stack_size) {
+    return spawn(NULL, run, stack_size);
 }
 
 void run_on_new_stack(void (*run)(void), size_t stack_size) {

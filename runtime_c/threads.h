@@ -103,6 +103,7 @@ void detach_thread(void);
 void start_thread(Ref object);
 /* Starts a daemon Java thread of the system group that runs a C function in the Java state. */
 void start_service_thread(const char *name, void (*run)(void));
+bool try_run_on_new_stack(void (*run)(void), size_t stack_size);
 void run_on_new_stack(void (*run)(void), size_t stack_size);
 void wait_for_other_threads(void); /* until only daemons are left; the caller is detached */
 void create_thread_groups(void);

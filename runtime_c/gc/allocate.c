@@ -91,6 +91,8 @@ static size_t run_collection(Collection kind) {
     } else {
         resize_nursery(end - start, end - last_collection_end);
     }
+    size_t copied = heap.used - MIN(before - allocated_young, heap.used);
+    expect_heap_size(heap.used + nursery_size + copied);
     self->is_collecting = false;
     event_collection((CollectionEvent){is_full, start, end, before});
     allocated_young = 0;

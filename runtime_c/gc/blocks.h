@@ -76,6 +76,9 @@ void charge_only_live_bytes(uint32_t block);
 /* Gives free memory back to the system, but for about `keep` bytes. */
 void release_free_blocks(size_t keep);
 
+/* Says how much of the heap will be in use by the end of the next collection. */
+void expect_heap_size(size_t size);
+
 /* The last object of the block that starts at or before an address in it, or 0. */
 Ref start_at_or_before(uintptr_t address);
 

@@ -237,24 +237,34 @@ class HeapAccess:
         out = self.out
         lock = out.offset(out.object_pointer(reference), lib.MARK_OFFSET)
         top = out.value(f"load ptr, {thread_field('lock_top')}")
-        attempt, push, slow, done = (out.new_label() for _ in range(4))
-        has_room = out.value(
-            f"icmp ult ptr {top}, {out.value('load ptr, ' + thread_field('lock_end'))}"
-        )
-        is_free = out.value(
-            f"icmp eq i8 {out.value(f'load atomic i8, ptr {lock} monotonic, align 1')}, 0"
-        )
+        look, attempt, taken, push, slow, done = (out.new_label() for _ in range(6))
+        end = out.value("load ptr, " + thread_field("lock_end"))
         out.emit(
-            f"br i1 {out.value(f'and i1 {has_room}, {is_free}')}, label %{attempt}, label %{slow}"
+            f"br i1 {out.value(f'icmp ult ptr {top}, {end}')}, label %{look}, label %{slow}{LIKELY}"
         )
+        out.start(look)
+        is_free = out.expand(
+            ["load atomic i8, ptr {0} monotonic, align 1", "icmp eq i8 {a}, 0"], [lock]
+        )
+        out.emit(f"br i1 {is_free}, label %{attempt}, label %{taken}")
         out.start(attempt)
         is_ours = out.expand(
             ["cmpxchg ptr {0}, i8 0, i8 1 seq_cst monotonic", "extractvalue {{i8, i1}} {a}, 1"],
             [lock],
         )
+        first = self._lock_entry(reference, False)
         out.emit(f"br i1 {is_ours}, label %{push}, label %{slow}{LIKELY}")
+        out.start(taken)
+        is_held = "false"
+        for depth in range(1, lib.INSPECTED_LOCKS + 1):
+            is_held = out.expand(
+                ["load i32, ptr {0}", "icmp eq i32 {a}, {1}", "or i1 {b}, {2}"],
+                [out.offset(top, -8 * depth), reference, is_held],
+            )
+        again = self._lock_entry(reference, True)
+        out.emit(f"br i1 {is_held}, label %{push}, label %{slow}{LIKELY}")
         out.start(push)
-        self._push_lock(top, self._lock_entry(reference, False))
+        self._push_lock(top, out.value(f"phi i64 [{first}, %{attempt}], [{again}, %{taken}]"))
         out.emit(f"br label %{done}")
         out.start(slow)
         slowly()
@@ -278,12 +288,12 @@ class HeapAccess:
             self._lock_entry(reference, True),
         )
 
-    def _unlock(self, reference: str) -> None:
+    def _unlock(self, reference: str) -> str:
         out = self.out
         out.store("B", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "0", "release")
         out.emit('fence syncscope("singlethread") seq_cst')
         blocked = out.load("I", _BLOCKED_THREADS, "monotonic")
-        self.either(
+        return self.either(
             out.value(f"icmp eq i32 {blocked}, 0"),
             "",
             "",
@@ -294,15 +304,14 @@ class HeapAccess:
         out = self.out
         top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -8)
         fast, slow, done = (out.new_label() for _ in range(3))
-        is_on_top = out.expand(
-            ["load i64, ptr {0}", "icmp eq i64 {a}, {1}"],
-            [top, self._lock_entry(reference, is_reentered)],
-        )
-        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}")
+        entry = out.value(f"load i64, ptr {top}")
+        is_on_top = out.expand(["trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"], [entry, reference])
+        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}{LIKELY}")
         out.start(fast)
         out.emit(f"store ptr {top}, {thread_field('lock_top')}")
         if not is_reentered:
-            self._unlock(reference)
+            is_held_below = out.value(f"icmp uge i64 {entry}, {1 << lib.LOCK_REENTERED_BIT}")
+            self.either(is_held_below, "", "", lambda: self._unlock(reference), "")
         out.emit(f"br label %{done}")
         out.start(slow)
         out.runtime_call("monitor_exit", "i32", ("i32", reference))
