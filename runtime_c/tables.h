@@ -267,7 +267,7 @@ typedef enum {
     TRAP_INTRINSIC,
     TRAP_BOLD_PREDICATE, /* of a loop, for a check that not every iteration makes */
     TRAP_PREDICATE,
-    TRAP_JAM, /* in an outer loop whose iterations run side by side */
+    TRAP_REORDERED, /* in a loop whose work is done in another order */
     TRAP_OUT_OF_MEMORY,
 } TrapReason;
 

@@ -5,7 +5,7 @@ from .options import Exit, Options
 
 JIT_FEATURES = (
     *("inline", "intrinsics", "constants", "prune", "unroll", "simplify", "straighten", "escape"),
-    *("hoisting", "counters", "jam", "range_checks", "choices"),
+    *("hoisting", "counters", "recurrences", "jam", "range_checks", "choices"),
 )
 # LLVM ends the process over a name that it does not know, and importing it to ask is slow.
 CPUS = (

@@ -20,6 +20,7 @@ from .passes.hoisting import hoist_invariants
 from .passes.jam import jam_loops
 from .passes.polls import insert_polls
 from .passes.range_checks import remove_range_checks
+from .passes.recurrences import shorten_recurrences
 from .passes.simplify import simplify
 from .passes.straighten import straighten
 from .root_parser import RootParser
@@ -37,6 +38,7 @@ PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
     ("simplify", simplify),
     ("counters", normalize_counters),
     ("simplify", simplify),
+    ("recurrences", shorten_recurrences),
     ("jam", jam_loops),
     ("range_checks", remove_range_checks),
     ("hoisting", hoist_invariants),

@@ -46,7 +46,7 @@ class Preheader:
 
     def adopt(self, guard: Node, reason: int) -> Node:
         assert self._state and self._state.position
-        if guard.info.reason != lib.TRAP_JAM:
+        if guard.info.reason != lib.TRAP_REORDERED:
             guard.info = Check(guard.info.expected, reason, self._state.position)
         guard.state = self._state
         return self._block.add_before_end(guard)

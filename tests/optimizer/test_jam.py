@@ -74,7 +74,7 @@ def test_the_original_loop_does_the_rest() -> None:
 def test_a_guard_keeps_the_two_arrays_apart() -> None:
     graph = optimized(window_sums(), jam_loops)
     (guard,) = operations([graph.entry], "guard")
-    assert (guard.info.reason, guard.info.expected) == (lib.TRAP_JAM, False)
+    assert (guard.info.reason, guard.info.expected) == (lib.TRAP_REORDERED, False)
     assert guard.args[0].args == graph.entry.nodes[:2]
 
 
@@ -93,4 +93,4 @@ def test_iterations_that_depend_on_each_other_stay_apart(text: str) -> None:
 
 
 def test_it_is_not_tried_again_after_a_trap() -> None:
-    assert len(find_loops(optimized(window_sums(), jam_loops, traps=[lib.TRAP_JAM]))) == 2
+    assert len(find_loops(optimized(window_sums(), jam_loops, traps=[lib.TRAP_REORDERED]))) == 2

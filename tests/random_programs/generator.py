@@ -193,6 +193,9 @@ _STATEMENTS = {
         "{ int i$ = b; while (i$++ < a) { r += xs[i$]; @ } w += i$; }",
         "{ int i$ = 0; do @ while (++i$ < <limit>); }",
         "for (int i$ = 0; i$ != a; i$++) @",
+        "for (int i$ = 1; i$ < <limit>; i$++)"
+        " xs[i$] = Math.min(ys[i$] + u, Math.min(b, xs[i$ - 1]) + <small>);",
+        "for (int i$ = 9; i$ >= 0; i$--) ys[i$] = 2 + Math.max(Math.max(ys[i$ + 1], a), xs[i$]);",
         *(
             "for (int i$ = <small>; i$ < 3; i$ += <step>) @",
             "for (int i$ : new int[] {u, 2}) { i$ &= 7; @ }",

@@ -193,7 +193,7 @@ class _Jammer:
 
     def _guard(self, block: Block, test: Node, expected: bool, original: Node) -> Node:
         assert self._state.position
-        check = Check(expected, lib.TRAP_JAM, self._state.position)
+        check = Check(expected, lib.TRAP_REORDERED, self._state.position)
         guard = self._add(block, "guard", VOID, test, info=check)
         guard.state = self._lanes[0][self._state]
         guard.position, guard.bci = original.position, original.bci
@@ -317,7 +317,7 @@ def _try_to_jam(c: Compilation, loop: Loop, inner: list[Loop]) -> bool:
         return False
     try:
         plan = _plan(loop, counter, inner)
-        if plan and c.has_trapped(state.position, lib.TRAP_JAM):
+        if plan and c.has_trapped(state.position, lib.TRAP_REORDERED):
             raise Refusal("a check has failed in one of them")
     except Refusal as reason:
         c.note("loop", state.position, "outer loop", "one iteration at a time", str(reason))

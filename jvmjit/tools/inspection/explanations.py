@@ -16,7 +16,7 @@ from .records import place_of
 from .ssa_listing import java_name
 from .tagging import Tag
 
-_SUCCESSES = "inlined", "intrinsic", "hoisted", "removed", "jammed"
+_SUCCESSES = "inlined", "intrinsic", "hoisted", "removed", "jammed", "shortened"
 _THROWERS = {
     "throw_null_pointer": "null check",
     "throw_bad_index": "range check",
