@@ -1,19 +1,17 @@
 """Lays out the control-flow graph of a method's SSA."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
-import graphlay
+import pygraphviz  # type: ignore[import-untyped]
 
 from ..inspection import Block
 
 _MOST_BLOCKS = 150  # more cannot be read, and take long to lay out
 _WIDTH_OF_CHARACTER, _HEIGHT = 6.4, 22
-_OPTIONS = {
-    "direction": "topbottom",
-    "effort": "fast",
-    "spacing": {"layer_gap": 20, "node_gap": 16, "dummy_gap": 10, "port_gap": 10, "stub": 6},
-}
+_POINTS_PER_INCH = 72
+_SPACING = {"ranksep": 0.25, "nodesep": 0.2}  # in inches
 
 
 def _label(block: Block) -> str:
@@ -28,27 +26,37 @@ def flow_graph(blocks: Sequence[Block]) -> dict[str, Any] | None:
     kept = [block for block in warm if block.name in often]
     if not kept:
         return None
-    graph, order = graphlay.Graph(), {block.name: number for number, block in enumerate(kept)}
-    for block in kept:
-        graph.node(block.name, width=len(_label(block)) * _WIDTH_OF_CHARACTER + 12, height=_HEIGHT)
+    order = {block.name: number for number, block in enumerate(kept)}
+    widths = [len(_label(block)) * _WIDTH_OF_CHARACTER + 12 for block in kept]
+    graph = pygraphviz.AGraph(directed=True, strict=False, **_SPACING)
+    graph.node_attr.update(shape="box", label="", fixedsize=True, height=_HEIGHT / _POINTS_PER_INCH)
+    for number, width in enumerate(widths):
+        graph.add_node(number, width=width / _POINTS_PER_INCH)
     # Blocks are in reverse postorder. Back edges are laid out reversed, so loops read downwards.
-    are_back = []
     for source, block in enumerate(kept):
         for target in dict.fromkeys(order[name] for name in block.successors if name in order):
-            graph.edge(min(source, target), max(source, target))
-            are_back.append(target <= source)
-    layout = graphlay.layout(graph, options=_OPTIONS)
+            way = "back" if target <= source else "forward"
+            graph.add_edge(min(source, target), max(source, target), dir="none", comment=way)
+    layout = json.loads(graph.draw(format="json0", prog="dot"))
+    *_, width, height = map(float, layout["bb"].split(","))
+
+    def points(text: str) -> list[dict[str, float]]:
+        """Graphviz counts upwards."""
+        pairs = (pair.split(",") for pair in text.split())
+        return [{"x": float(x), "y": height - float(y)} for x, y in pairs]
+
     return {
-        "bounds": layout.bounds,
+        "width": width,
+        "height": height,
         "left_out": len(blocks) - len(kept),
         "blocks": [
             {"name": block.name, "label": _label(block), "frequency": block.frequency}
-            | node["center"]
-            | node["size"]
-            for block, node in zip(kept, layout.nodes, strict=True)
+            | {"width": size, "height": _HEIGHT, **points(node["pos"])[0]}
+            for block, size, node in zip(kept, widths, layout["objects"], strict=True)
         ],
         "edges": [
-            {"is_back": is_back, "points": edge["points"][:: -1 if is_back else 1]}
-            for edge, is_back in zip(layout.edges, are_back, strict=True)
+            {"is_back": is_back, "curve": points(edge["pos"])[:: -1 if is_back else 1]}
+            for edge in layout.get("edges", ())
+            for is_back in [edge["comment"] == "back"]
         ],
     }

@@ -141,7 +141,7 @@
     const {graph} = listing;
     $("left-out").textContent = graph?.left_out ? `${counted(graph.left_out, "rare block")} left out` : "";
     if (!graph) return $("graph").replaceChildren();
-    const {min, max} = graph.bounds, [width, height] = [max.x - min.x + 16, max.y - min.y + 16];
+    const [width, height] = [graph.width + 16, graph.height + 16];
     const busiest = Math.max(...graph.blocks.map(block => block.frequency));
     const rowsOf = Map.groupBy(listing.panes.SSA, row => row.block);
     const blocks = graph.blocks.map(({name, label, frequency, x, y, width, height}) => {
@@ -156,10 +156,10 @@
     });
     const arrow = shape("marker", {id: "arrow", viewBox: "0 0 6 6", refX: 6, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto"},
       shape("path", {d: "M0 0L6 3L0 6z"}));
-    const edges = graph.edges.map(({points, is_back}) => shape("polyline", {
-      points: points.map(({x, y}) => `${x},${y}`).join(" "), class: is_back ? "back" : "", "marker-end": "url(#arrow)",
+    const edges = graph.edges.map(({curve, is_back}) => shape("path", {
+      d: curve.map(({x, y}, i) => `${"MC"[i] ?? ""}${x},${y}`).join(" "), class: is_back ? "edge back" : "edge", "marker-end": "url(#arrow)",
     }));
-    $("graph").replaceChildren(shape("svg", {width, height, viewBox: `${min.x - 8} ${min.y - 8} ${width} ${height}`}, arrow, ...edges, ...blocks));
+    $("graph").replaceChildren(shape("svg", {width, height, viewBox: `-8 -8 ${width} ${height}`}, arrow, ...edges, ...blocks));
   }
 
   // It starts at the chosen method's hottest line.
