@@ -86,7 +86,7 @@ class Builder:
         self.inliner = inliner
         self.c, self.graph, self.facts = c, c.graph, c.facts
         self.path = Path(c.graph.entry, c.facts.first_group)
-        self.node_count = 0
+        self.node_count = self.unrolled_bytes = 0
         self.unit_frequency = 1.0  # against which a call counts as frequent
         # The parser of the innermost method keeps these current.
         self.position = Position(c.method, 0, None)

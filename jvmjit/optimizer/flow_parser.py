@@ -16,11 +16,11 @@ from jvmjit.frontend.emitter import Emitter
 from jvmjit.frontend.semantics import emit_block
 from jvmjit.records.views import MethodView
 
+from . import unrolling
 from .block_order import BlockOrder, Visit
 from .builder import Builder, Condition, DeadEnd, Path
 from .compilation import Unsupported
 from .ir import ANY, Block, Frame, Node, ObjectType, Position
-from .unrolling import MOST_ROUNDS, is_worth_unrolling
 
 RARELY = 1e-4
 
@@ -80,12 +80,16 @@ class FlowParser(Emitter[Node]):
         """Parses iterations as straight code, for as long as the loop's test is decided."""
         body = self._order.members(header)
         blocks = [self.flow.blocks[start] for start, _ in body]
-        for _ in range(MOST_ROUNDS):
+        size = sum(block.instructions[-1].end - block.start for block in blocks)
+        for _ in range(unrolling.MOST_ROUNDS):
             edges = self._edges.get(header, [])
-            if not edges or not all(
-                is_worth_unrolling(blocks[0], blocks, edge.values, changed) for edge in edges
+            if not (
+                edges
+                and size <= min(unrolling.LARGEST_BODY, unrolling.BUDGET - self.b.unrolled_bytes)
+                and all(unrolling.has_known_end(blocks[0], edge.values, changed) for edge in edges)
             ):
                 return
+            self.b.unrolled_bytes += size
             self._parse_block(header)
             is_decided = self._was_decided
             self._parse_visits(body[1:])

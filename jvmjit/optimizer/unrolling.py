@@ -5,15 +5,14 @@ its stages. Without it the objects stay known, so their calls can be inlined and
 allocated.
 """
 
-from collections.abc import Iterable
-
 from jvmjit.frontend.flow import Block
 
 from .ir import Node
 
 MOST_ROUNDS = 8
+BUDGET = 1500  # bytes of loop bodies in one compilation; nested loops multiply
 _MOST_COUNTED_ROUNDS = 4
-_LARGEST_BODY = 100  # bytes
+LARGEST_BODY = 100  # bytes
 
 
 def _known_number(value: Node) -> int | None:
@@ -22,9 +21,7 @@ def _known_number(value: Node) -> int | None:
     return number
 
 
-def is_worth_unrolling(
-    header: Block, body: Iterable[Block], values: dict[int, Node], changed: set[int]
-) -> bool:
+def has_known_end(header: Block, values: dict[int, Node], changed: set[int]) -> bool:
     *operands, test = header.instructions
     if not test.opcode.name.startswith("if"):
         return False
@@ -40,10 +37,4 @@ def is_worth_unrolling(
         elif name not in ("getfield", "arraylength"):
             return False
     known = [number for number in numbers if number is not None]
-    size = sum(block.instructions[-1].end - block.start for block in body)
-    return (
-        is_moving
-        and known == numbers
-        and max(known) - min(known) <= _MOST_COUNTED_ROUNDS
-        and size <= _LARGEST_BODY
-    )
+    return is_moving and known == numbers and max(known) - min(known) <= _MOST_COUNTED_ROUNDS

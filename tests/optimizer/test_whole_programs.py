@@ -62,3 +62,17 @@ def test_a_short_stream_allocates_and_calls_nothing(jvmjit, compile_java, tmp_pa
     assert jvmjit.output("-Xbatch", f"--jit-dump={tmp_path}", *arguments) == "120000\n"
     (ssa,) = tmp_path.glob("Totals.total-*.ssa")
     assert not {"allocate", "call"} & set(ssa.read_text().split())
+
+
+def test_nested_short_loops_are_not_all_unrolled(jvmjit, compile_java, tmp_path: Path) -> None:
+    loops = "".join(f"for (int {i} = 0; {i} < 4; {i}++) " for i in "abcdefg")
+    source = f"""class Nest {{
+        static int mix(int h) {{ {loops} h = h * h + g; return h; }}
+        public static void main(String[] args) {{ for (int i = 0; i < 300; i++) mix(i); }}
+    }}"""
+    jvmjit.output(
+        "-Xbatch", f"--jit-dump={tmp_path}", "-cp", compile_java({"Nest": source}), "Nest"
+    )
+    sizes = [path.read_text().count("imul") for path in tmp_path.glob("Nest.mix-*.ssa")]
+    assert sizes
+    assert max(sizes) < 200
