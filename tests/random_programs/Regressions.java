@@ -100,3 +100,12 @@ class StoreToNativeMemory extends Subject {
         return BUFFER.get(0);
     }
 }
+
+/** The first value of a float field was the integer 0, which has no negative. */
+class NegatedDefaultValue extends Subject {
+    long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs, double[] ds,
+            Node n, Object o, Shape s, int trips) {
+        for (int i = 0; i < 9; i++) c += xs.length * i;
+        return c + bits(-(double) new Node(a, null).z);
+    }
+}
