@@ -11,6 +11,13 @@
  * keeps the rest of the cache. */
 static uint64_t source_sums[2];
 
+static bool shapes_entries(const char *folder) {
+    static const char *const others[] = {"__pycache__", "api", "interpreter", "tools"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (!strcmp(folder, others[i])) return false;
+    return true;
+}
+
 /* Every run does this, so it looks at no more than it must, which `nftw` cannot do. */
 static void add_sources(int parent, const char *path, Key place, bool is_optimizer) {
     DIR *folder = fdopendir(openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -19,7 +26,7 @@ static void add_sources(int parent, const char *path, Key place, bool is_optimiz
         const char *name = entry->d_name, *suffix = strrchr(name, '.');
         Key key = key_of_bytes(name, strlen(name), place);
         struct stat status;
-        if (!suffix && strcmp(name, "__pycache__") && strcmp(name, "tools"))
+        if (!suffix && shapes_entries(name))
             add_sources(dirfd(folder), name, key, is_optimizer || strstr(name, "optimize"));
         else if (suffix && (!strcmp(suffix, ".py") || !strcmp(suffix, ".so")) &&
                  !fstatat(dirfd(folder), name, &status, 0))

@@ -54,7 +54,7 @@ void open_program_image(const char *folder) {
     if (cache_size_of(key) != sizeof seal || !cache_read(key, &seal, sizeof seal)) return;
     SCOPED_TEXT path = format_text("%s/image-%016lx", folder, journal->program_key.low);
     if ((image_file = open_trusted(AT_FDCWD, path)) < 0) return;
-    image = (char *)ALIGN_UP((uintptr_t)arena_allocate(seal.size + 2 * PAGE), PAGE);
+    image = (char *)ALIGN_UP(arena_set_aside(seal.size + 2 * PAGE), PAGE);
     hidden_arena = mremap(image, 0, seal.size, MREMAP_MAYMOVE);
     if (hidden_arena == MAP_FAILED ||
         mmap(image, seal.size, PROT_READ, MAP_PRIVATE | MAP_FIXED, image_file, 0) == MAP_FAILED)

@@ -70,7 +70,8 @@ int64_t monotonic_nanos(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-enum { ARENA_SIZE = ARENA_END - ARENA_START, ARENA_STEP = 128 << 10, POPULATE_FOR_WRITING = 23 };
+enum { ARENA_SIZE = ARENA_END - ARENA_START, ARENA_STEP = 128 << 10 };
+enum { POPULATE_FOR_WRITING = 23, COLLAPSE = 25 }; /* of Linux 5.14 and 6.1; older ones refuse */
 
 int arena_file;
 static uintptr_t arena_end = ARENA_END;                                   /* atomic */
@@ -102,33 +103,47 @@ static bool create_segment(void) {
     return true;
 }
 
+void populate(void *start, size_t size) { madvise(start, size, POPULATE_FOR_WRITING); }
+
+/* Shared memory gets huge pages only on request, and only where it has a page already. */
+static void prepare_arena_step(char *start) {
+    if ((uintptr_t)start % HUGE_PAGE == 0) {
+        populate(start, 1);
+        madvise(start, HUGE_PAGE, COLLAPSE);
+    }
+    populate(start, ARENA_STEP);
+}
+
 void arena_create(void) {
     arena_file = memfd_create("jvmjit-arena", MFD_CLOEXEC);
     if (arena_file >= 0 && !ftruncate(arena_file, ARENA_SIZE))
         arena_attach(arena_file);
     else if (errno != EFBIG || !create_segment())
         fatal("cannot create memory for classes: %s", strerror(errno));
+    prepare_arena_step((char *)ARENA_START);
 }
 
 static void check_arena(void) {
     if (arena_top > arena_end) fatal("the %d MB for class records are used up", ARENA_SIZE >> 20);
 }
 
-void populate(void *start, size_t size) { madvise(start, size, POPULATE_FOR_WRITING); }
-
 void *arena_allocate(size_t size) {
     size = ALIGN_UP(size, 8);
     uintptr_t start = __atomic_fetch_add(&arena_top, size, __ATOMIC_SEQ_CST);
     check_arena();
-
     uintptr_t next = ALIGN_UP(start, ARENA_STEP);
-    if (start + size > next && size < ARENA_STEP) populate((void *)next, ARENA_STEP);
+    if (start + size > next && size < ARENA_STEP) prepare_arena_step((char *)next);
     return (void *)start;
 }
 
-uint64_t arena_stow(const void *bytes, size_t size) {
+uint64_t arena_set_aside(size_t size) {
     uintptr_t start = __atomic_sub_fetch(&arena_end, size, __ATOMIC_SEQ_CST);
     check_arena();
+    return start;
+}
+
+uint64_t arena_stow(const void *bytes, size_t size) {
+    uintptr_t start = arena_set_aside(size);
     if (is_segment || pwrite(arena_file, bytes, size, start - ARENA_START) != (ssize_t)size)
         memcpy((void *)start, bytes, size);
     return start;

@@ -40,6 +40,8 @@
 #define SCOPED_TEXT __attribute__((cleanup(free_scoped_text))) char *
 static inline void free_scoped_text(char **text) { free(*text); }
 
+enum { HUGE_PAGE = 2 << 20 };
+
 extern Options options;
 #define journal ((Journal *)ARENA_START)
 
@@ -58,6 +60,7 @@ int64_t monotonic_nanos(void);
 
 void arena_create(void);
 char *arena_text(const char *text, size_t length);
+uint64_t arena_set_aside(size_t size); /* unaligned, and apart from the records */
 /* Keeps bytes that this process is unlikely to read, without mapping their pages. */
 uint64_t arena_stow(const void *bytes, size_t size);
 extern int arena_file;

@@ -266,7 +266,9 @@ class Graph:
     def constant(self, kind: Kind, value: Number) -> Node:
         key = kind, to_bits(kind, value)
         if key not in self._floating:
-            self._floating[key] = Node("constant", kind, info=(float if kind in "FD" else int)(value))
+            self._floating[key] = Node(
+                "constant", kind, info=(float if kind in "FD" else int)(value)
+            )
         return self._floating[key]
 
     def integer(self, value: int) -> Node:

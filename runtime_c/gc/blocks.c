@@ -8,7 +8,7 @@ Heap heap;
 /* No block below these is free, or starts a free run worth trying before the next collection. */
 static uint32_t next_single, next_run;
 
-enum { POISON = 0xdb, HUGE_PAGE_BLOCKS = (2 << 20) / BLOCK_SIZE };
+enum { POISON = 0xdb, HUGE_PAGE_BLOCKS = HUGE_PAGE / BLOCK_SIZE };
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>

@@ -4,7 +4,7 @@
 #include "../calls.h"
 #include "blocks.h"
 
-enum { HUGE_PAGE = 2 << 20, LEAST_GROWTH = 4 * HUGE_PAGE };
+enum { LEAST_GROWTH = 4 * HUGE_PAGE };
 
 static uintptr_t wanted_end; /* written while the world is stopped; atomic */
 static sem_t has_work;
