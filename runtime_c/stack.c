@@ -13,6 +13,9 @@ extern const char etext[] __attribute__((visibility("hidden")));
 
 enum { MASKED_SLOTS = 48 };
 
+/* The padding between variables too. */
+#define READS_ANY_STACK_WORD __attribute__((no_sanitize_address))
+
 typedef struct MachineFrame {
     struct MachineFrame *caller;
     const char *return_address;
@@ -139,7 +142,7 @@ __attribute__((noinline)) void walk_frames(Thread *thread, FrameVisitor visit, v
 /* --- From a signal handler --- */
 
 static bool is_frame_above(const MachineFrame *frame, const void *below) {
-    return (void *)frame >= below && (uintptr_t)(frame + 1) <= self->stack_top &&
+    return (const void *)frame >= below && (uintptr_t)frame <= self->stack_top - sizeof *frame &&
            (uintptr_t)frame % sizeof(void *) == 0;
 }
 
@@ -157,7 +160,7 @@ static const char *function_called_from(uintptr_t word) {
 
 /* Where the return address is, if the frame pointer is not the running function's own. Without
  * unwind tables this is a guess, and a wrong one adds or drops one frame of one sample. */
-static const uintptr_t *find_return_slot(const char *place, CpuStack stack) {
+READS_ANY_STACK_WORD static const uintptr_t *find_return_slot(const char *place, CpuStack stack) {
     enum { LEAF_BYTES = 512, LIBRARY_WORDS = 48 };
     const uintptr_t *top = stack.stack_pointer;
     if (!is_compiled_code(place) && !is_runtime_code(place)) {
@@ -178,7 +181,7 @@ static const uintptr_t *find_return_slot(const char *place, CpuStack stack) {
 }
 
 /* A library may use the frame pointer for anything, but then it has saved it on the stack. */
-static MachineFrame *find_frame_pointer(CpuStack stack) {
+READS_ANY_STACK_WORD static MachineFrame *find_frame_pointer(CpuStack stack) {
     enum { SEARCHED_WORDS = 128 };
     const uintptr_t *slot = stack.stack_pointer;
     const uintptr_t *end = MIN(slot + SEARCHED_WORDS, (const uintptr_t *)self->stack_top);
@@ -285,9 +288,8 @@ void walk_interrupted_frames(const void *signal_context, SampleVisitor visit, vo
 
 /* --- For the collector --- */
 
-/* It reads the padding between variables too. */
-__attribute__((no_sanitize_address)) static void scan_range(const void *start, const void *end,
-                                                            void (*visit)(uintptr_t word)) {
+READS_ANY_STACK_WORD static void scan_range(const void *start, const void *end,
+                                            void (*visit)(uintptr_t word)) {
     for (const uintptr_t *word = start; word < (const uintptr_t *)end; word++) visit(*word);
 }
 
@@ -297,7 +299,7 @@ static void scan_live_slots(const Frame *record, void (*visit)(uintptr_t word)) 
         if (i >= MASKED_SLOTS || record->site >> (16 + i) & 1) visit(slots[i].ref);
 }
 
-__attribute__((noinline, no_sanitize_address)) void scan_stack(Thread *thread,
+READS_ANY_STACK_WORD __attribute__((noinline)) void scan_stack(Thread *thread,
                                                                void (*visit)(uintptr_t word)) {
     Exit here;
     CPU_SAVE_EXIT(here);

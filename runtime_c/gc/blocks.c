@@ -45,9 +45,20 @@ void blocks_create(size_t limit) {
     next_single = next_run = FIRST_BLOCK;
 }
 
-static uint32_t find_run(uint32_t from, uint32_t length) {
+/* Other pointers into the same stack or library will follow. */
+void shun(Ref look_alike) {
+    enum { NEARBY_BLOCKS = 128 };
+    uint32_t middle = block_of(look_alike);
+    if (middle < FIRST_BLOCK || middle >= heap.end) return;
+    uint32_t end = MIN(middle + NEARBY_BLOCKS, heap.end);
+    for (uint32_t block = middle - NEARBY_BLOCKS; block < end; block++)
+        heap.blocks[block].is_shunned = true;
+}
+
+static uint32_t find_run(uint32_t from, uint32_t length, bool is_choosy) {
     for (uint32_t block = from, found = 0; block < heap.end; block++) {
-        found = heap.blocks[block].kind == BLOCK_FREE ? found + 1 : 0;
+        bool is_usable = found || !is_choosy || !heap.blocks[block].is_shunned;
+        found = heap.blocks[block].kind == BLOCK_FREE && is_usable ? found + 1 : 0;
         if (found == length) return block + 1 - length;
     }
     return 0;
@@ -56,8 +67,8 @@ static uint32_t find_run(uint32_t from, uint32_t length) {
 uint32_t take_blocks(BlockKind kind, size_t size, uint8_t flags) {
     uint32_t length = ALIGN_UP(size, BLOCK_SIZE) >> BLOCK_SHIFT;
     uint32_t *next = length == 1 ? &next_single : &next_run;
-    uint32_t first = find_run(*next, length);
-    if (!first) first = find_run(FIRST_BLOCK, length);
+    uint32_t first = find_run(*next, length, true);
+    if (!first) first = find_run(FIRST_BLOCK, length, false);
     if (!first) return 0;
     *next = first + length;
     ASAN_UNPOISON_MEMORY_REGION(block_start(first), (size_t)length * BLOCK_SIZE);
@@ -92,7 +103,7 @@ void free_blocks(uint32_t first) {
     heap.flags[first] = 0;
     heap.used -= head->charged;
     for (uint32_t i = 0, length = head->length; i < length; i++)
-        head[i] = (Block){.kind = BLOCK_FREE, .is_dirty = true};
+        head[i] = (Block){.kind = BLOCK_FREE, .is_dirty = true, .is_shunned = head[i].is_shunned};
     next_single = MIN(next_single, first);
     next_run = MIN(next_run, first);
 }

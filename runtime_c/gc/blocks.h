@@ -36,6 +36,7 @@ typedef struct {
     uint8_t kind;
     bool is_eden;        /* when this collection began */
     bool is_dirty;       /* not known to be all zeros */
+    bool is_shunned;     /* no object should start here: see `shun` */
     uint32_t head;       /* of a large object's tail */
     uint32_t length;     /* in blocks, of a large object */
     uint32_t live_bytes; /* of a small block, when it was last marked or filled */
@@ -72,6 +73,10 @@ void free_blocks(uint32_t first);
 /* For a small block that only pins have kept. Each waiting thread may pin blocks of its own, and
  * the program cannot know of the gaps in them, so those do not count against the limit. */
 void charge_only_live_bytes(uint32_t block);
+
+/* Half of a native pointer on a stack looks like this reference, and would keep alive whatever
+ * came to lie there. So the blocks around it are used last. */
+void shun(Ref look_alike);
 
 /* Gives free memory back to the system, but for about `keep` bytes. */
 void release_free_blocks(size_t keep);

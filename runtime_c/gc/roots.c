@@ -91,6 +91,8 @@ static void pin_word(uintptr_t word) {
     if (object) pin(object);
     pin_if_reference(word);
     pin_if_reference(word >> 32);
+    bool is_native_pointer = word >> 46 == 1; /* where Linux puts stacks, libraries and malloc */
+    if (is_native_pointer) shun(word);
 }
 
 static bool note_method(Method *method, uint32_t bci, void *context) {

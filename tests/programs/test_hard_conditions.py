@@ -13,6 +13,9 @@ from jvm import Jvm
 Program = list[str | Path]
 WORK = "8412074559286297072\n"  # as on HotSpot
 GIGABYTE = 1 << 30
+unsanitized = pytest.mark.skipif(
+    "config.option.sanitize", reason="ASan needs terabytes of addresses"
+)
 
 
 @pytest.fixture(scope="module")
@@ -35,12 +38,14 @@ def test_no_room_for_files_and_one_processor(jvmjit: Jvm, hardship: Program) -> 
     assert "optimized Hardship.work" in outcome.stderr
 
 
+@unsanitized
 def test_few_addresses_and_a_small_stack(jvmjit: Jvm, hardship: Program) -> None:
     limit = limited(resource.RLIMIT_AS, 4 * GIGABYTE)
     output = jvmjit.output("-Xss200k", *hardship, "work", "overflow", "threads", preexec_fn=limit)
     assert output == WORK + "overflowed\nunable to create native thread\n"
 
 
+@unsanitized
 def test_too_few_addresses(jvmjit: Jvm, hardship: Program) -> None:
     outcome = jvmjit.run(*hardship, "work", preexec_fn=limited(resource.RLIMIT_AS, GIGABYTE))
     assert outcome[:2] == (1, "")
