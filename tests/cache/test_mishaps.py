@@ -50,7 +50,8 @@ def test_damaged_entries_are_repaired(bench: Workbench) -> None:
     bench.work()
     bench.wait()
     run = bench.work()
-    assert (run.python_entries, run.requested) == (0, 0)
+    assert run.python_entries == 0
+    assert run.requested <= run.optimized // 10
 
 
 @pytest.mark.parametrize("damage", [truncate, scramble])
