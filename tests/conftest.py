@@ -1,6 +1,7 @@
 """Fixtures that all tests share."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure() -> None:
     """The tests run the checkout, where `pip install .` leaves no runtime."""
     os.environ["PYTHONPATH"] = str(CHECKOUT)  # for the processes that the tools start
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     if not find_spec("jvmjit._runtime"):
         subprocess.run([sys.executable, CHECKOUT / "runtime_c" / "build.py"], check=True)
         invalidate_caches()
