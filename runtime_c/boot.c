@@ -162,9 +162,7 @@ static void occupy_closed_streams(void) {
 void vm_create(const Options *given) {
     occupy_closed_streams();
     options = *given;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    statistics.start_millis = now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    statistics.start_millis = epoch_millis();
     statistics.start_nanos = monotonic_nanos();
     install_signal_handlers();
     arena_create();

@@ -2,7 +2,7 @@
 #pragma once
 #include "support.h"
 
-/* --- cache.c --- */
+/* --- cache/entries.c --- */
 
 void cache_start(void);
 
@@ -19,12 +19,12 @@ int open_trusted(int folder, const char *name);
 /* Whether a SIGBUS came from an index that was truncated while in use. It then reads as empty. */
 bool cache_absorb_fault(const void *address);
 
-/* --- cache_identity.c --- */
+/* --- cache/identity.c --- */
 
 /* What the package's files and the CPU come to. It also sets the journal's program key. */
 Key identify_build(void);
 
-/* --- program_image.c --- */
+/* --- cache/program_image.c --- */
 
 void open_program_image(const char *folder);
 const void *find_in_program_image(Key key);

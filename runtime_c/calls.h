@@ -57,7 +57,11 @@ typedef struct {
 } SampledFrame;
 typedef bool (*SampleVisitor)(SampledFrame frame, void *context);
 void walk_interrupted_frames(const void *signal_context, SampleVisitor visit, void *context);
-bool is_runtime_code(const void *address);
+static inline bool is_runtime_code(const void *address) {
+    extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+    extern const char etext[] __attribute__((visibility("hidden")));
+    return (const char *)address >= __ehdr_start && (const char *)address < etext;
+}
 
 /* Its share of that, for one run of translated frames. It moves the cursor past them. */
 const void *current_python_frame(void);

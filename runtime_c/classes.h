@@ -9,7 +9,6 @@ enum {
     ACC_PROTECTED = 0x4,
     ACC_STATIC = 0x8,
     ACC_FINAL = 0x10,
-    ACC_SUPER = 0x20,
     ACC_SYNCHRONIZED = 0x20,
     ACC_VOLATILE = 0x40,
     ACC_VARARGS = 0x80,
@@ -18,6 +17,8 @@ enum {
     ACC_ABSTRACT = 0x400,
     ACC_ENUM = 0x4000,
 };
+
+enum { MAX_DIMENSIONS = 255 }; /* JVMS 4.3.2 */
 
 typedef enum {
     TAG_UTF8 = 1,
@@ -124,6 +125,12 @@ static inline uint32_t field_count(const Class *type) {
 static inline uint32_t method_count(const Class *type) {
     return type->table ? type->table->methods.count : 0;
 }
+/* In the instance, or of a static field in its class's mirror. */
+static inline uint64_t offset_in_object(const Field *field) {
+    bool is_static = HAS_ACCESS(field, ACC_STATIC);
+    return field->offset - (is_static ? (uintptr_t)address_of(field->holder->mirror) : 0);
+}
+
 uint32_t interface_count(const Class *type);
 uint16_t class_access(const Class *type); /* of arrays and primitives too */
 
@@ -132,6 +139,11 @@ const char *skip_descriptor(const char *descriptor);
 static inline const char *result_descriptor(const char *descriptor) {
     for (descriptor++; *descriptor != ')';) descriptor = skip_descriptor(descriptor);
     return descriptor + 1;
+}
+
+/* A class's or package's name with slashes for its dots; malloc'd, or a null pointer for null. */
+static inline char *internal_name_of(Ref string) {
+    return replace_char(string_text(string), '.', '/');
 }
 
 /* For messages; all malloc'd. */
@@ -163,6 +175,9 @@ static inline Ref loader_object(const Loader *loader) {
     return loader->object ? *loader->object : 0;
 }
 
+Ref system_loader(void); /* once the JDK has booted */
+/* After a full collection, under the metadata lock. The packages of their classes go with them. */
+void release_dead_loaders(void);
 Class *primitive_class(char letter); /* null if there is none */
 Class *array_class(Class *element);
 Class *find_loaded_class(Loader *loader, const char *name); /* null without throwing */
@@ -182,7 +197,7 @@ typedef struct {
     size_t length;
     const char *source; /* for -verbose:class, or null */
     Ref protection_domain, class_data;
-    Class *host;      /* the lookup class, if any */
+
     Class *nest_host; /* of a hidden nestmate: a class of the nest */
     bool is_hidden, is_strong, has_vm_annotations, is_generated;
     bool is_found;           /* by the boot loader, which may race with itself */
@@ -250,10 +265,9 @@ uint32_t resolve_entry_quietly(Class *user, uint32_t index);
 
 bool check_class_access(Class *user, Class *target);
 bool check_supertype_access(const Class *type, const Class *parent);
-bool check_member_access(Class *user, Class *owner, Class *holder, uint16_t access);
 Class *nest_host_of(Class *type); /* never fails */
 
-/* JVMS 5.3.4. `check_constraints` is called under the metadata lock and does not throw. */
+/* JVMS 5.3.4. `satisfies_constraints` is called under the metadata lock and does not throw. */
 bool constrain_descriptor(const char *descriptor, const Class *a, const Class *b);
 bool satisfies_constraints(Loader *loader, Class *type);
 

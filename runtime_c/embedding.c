@@ -52,15 +52,6 @@ enum { DEEPEST_RESULT = 64 };
 
 static int control_socket;
 
-static size_t contents_size(Ref array) {
-    return (size_t)array_length(array) << class_of(array)->element_shift;
-}
-
-static Ref system_loader(void) {
-    return call_static(BOOT_METHOD("java/lang/ClassLoader", "getSystemClassLoader", NULL), NULL)
-        .ref;
-}
-
 /* --- Requests. After a throw the rest is still read, but nothing more is made or called. --- */
 
 /* If Python has hung up, nothing may be called with what is left. */

@@ -51,11 +51,7 @@ void throw_with_cause(const char *class_name, const char *message, Ref cause) {
 
 void throw_new(const char *class_name, const char *format, ...) {
     if (is_resolving_quietly) return;
-    va_list arguments;
-    va_start(arguments, format);
-    SCOPED_TEXT message = NULL;
-    if (vasprintf(&message, format, arguments) < 0) fatal("out of native memory");
-    va_end(arguments);
+    SCOPED_TEXT message = FORMATTED(format);
     throw_with_cause(class_name, message, 0);
 }
 

@@ -37,6 +37,7 @@ void remember_place(Ref *place);
 /* Handles with a stable address. A weak one is cleared like a phantom reference. */
 Ref *new_global_handle(Ref object, bool is_weak);
 void delete_global_handle(Ref *handle);
+void delete_global_handle_locked(Ref *handle); /* under the metadata lock */
 typedef enum { NOT_GLOBAL, STRONG_GLOBAL, WEAK_GLOBAL } HandleKind;
 HandleKind global_handle_kind(const Ref *handle);
 

@@ -3,6 +3,8 @@
 #include "classes.h"
 #include "heap.h"
 
+#define OUT_OF_BOUNDS "java/lang/ArrayIndexOutOfBoundsException"
+
 enum { MAX_ARRAY_LENGTH = INT32_MAX - 2 };
 
 Value load_value(const void *place, char letter) {
@@ -147,6 +149,17 @@ uint32_t check_cast(Ref object, uint32_t type) {
     SCOPED_TEXT where = describe_class_pair(class_of(object), RECORD(Class, type));
     throw_new("java/lang/ClassCastException", "class %s cannot be cast to class %s (%s)", from, to,
               where);
+    return false;
+}
+
+bool check_array_region(Ref array, int32_t start, int32_t length) {
+    if (length < 0)
+        throw_new(OUT_OF_BOUNDS, "Length %d is negative", length);
+    else if (start < 0 || start > array_length(array) - length)
+        throw_new(OUT_OF_BOUNDS, "Array region %d..%lld out of bounds for length %d", start,
+                  (long long)start + length, array_length(array));
+    else
+        return true;
     return false;
 }
 

@@ -27,6 +27,10 @@ static inline size_t array_size(const Class *type, size_t length) {
     return ALIGN_UP(ARRAY_BASE + (length << type->element_shift), 8);
 }
 
+static inline size_t contents_size(Ref array) {
+    return (size_t)array_length(array) << class_of(array)->element_shift;
+}
+
 static inline size_t object_size(Ref object) {
     const Class *type = class_of(object);
     if (LIKELY(type->instance_size)) return type->instance_size;
@@ -70,6 +74,7 @@ Ref box(Value value, char letter); /* a new box; a reference is returned as it i
 /* The letter of the primitive that a box holds, with its value; 0 if it is no box. */
 char unbox(Ref object, Value *value);
 
+bool check_array_region(Ref array, int32_t start, int32_t length); /* false after throwing */
 Ref clone_array(Ref array);
 double java_pow(double base, double exponent);
 int32_t identity_hash(Ref object);
@@ -84,8 +89,10 @@ Ref intern_string(Ref string);
 int32_t string_length(Ref string);
 uint16_t string_char(Ref string, int32_t index);
 char *string_region_text(Ref string, int32_t start, int32_t length); /* malloc'd */
-int32_t decode_text(const uint8_t *text, uint16_t *chars); /* to UTF-16; returns the length */
-char *string_text(Ref string);                             /* malloc'd; a null pointer for null */
+bool is_ascii(const char *text, size_t length);
+uint32_t next_code_point(const char **text);
+int32_t decode_text(const char *text, uint16_t *chars); /* to UTF-16; returns the length */
+char *string_text(Ref string);                          /* malloc'd; a null pointer for null */
 void sweep_interned_strings(bool (*update)(Ref *place));
 void prepare_strings(void);
 

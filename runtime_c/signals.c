@@ -61,6 +61,8 @@ static void report_fault(int number, siginfo_t *info, void *context) {
     if (dladdr(pc, &library))
         dprintf(STDERR_FILENO, " (%s+%#tx)", library.dli_fname, pc - (char *)library.dli_fbase);
     dprintf(STDERR_FILENO, "\n");
+    if (number == SIGBUS && info->si_code == BUS_ADRERR)
+        dprintf(STDERR_FILENO, "A mapped file was truncated, or its disk is full.\n");
     if (self) walk_interrupted_frames(context, report_frame, &(int){REPORTED_FRAMES});
     abort();
 }

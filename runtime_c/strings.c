@@ -40,15 +40,21 @@ Ref new_string_from_chars(const uint16_t *chars, int32_t length) {
 }
 
 /* A byte that starts no whole sequence stands for itself. */
-int32_t decode_text(const uint8_t *text, uint16_t *chars) {
+uint32_t next_code_point(const char **next) {
+    const uint8_t *text = (const uint8_t *)*next;
+    int extra = *text >= 0xf0 ? 3 : *text >= 0xe0 ? 2 : *text >= 0xc0 ? 1 : 0, found = 0;
+    uint32_t point = *text & (0x3f >> extra);
+    for (; found < extra && (text[found + 1] & 0xc0) == 0x80; found++)
+        point = point << 6 | (text[found + 1] & 0x3f);
+    if (!extra || found < extra) point = *text, found = 0;
+    *next += found + 1;
+    return point;
+}
+
+int32_t decode_text(const char *text, uint16_t *chars) {
     int32_t length = 0;
     while (*text) {
-        int extra = *text >= 0xf0 ? 3 : *text >= 0xe0 ? 2 : *text >= 0xc0 ? 1 : 0, found = 0;
-        uint32_t point = *text & (0x3f >> extra);
-        for (; found < extra && (text[found + 1] & 0xc0) == 0x80; found++)
-            point = point << 6 | (text[found + 1] & 0x3f);
-        if (!extra || found < extra) point = *text, found = 0;
-        text += found + 1;
+        uint32_t point = next_code_point(&text);
         if (point > 0xffff) {
             chars[length++] = 0xd7c0 + (point >> 10);
             point = 0xdc00 | (point & 0x3ff);
@@ -58,7 +64,7 @@ int32_t decode_text(const uint8_t *text, uint16_t *chars) {
     return length;
 }
 
-static bool is_ascii(const char *text, size_t length) {
+bool is_ascii(const char *text, size_t length) {
     uint8_t all = 0;
     for (size_t i = 0; i < length; i++) all |= text[i];
     return all < 0x80;
@@ -69,7 +75,7 @@ Ref new_string(const char *text) {
     size_t size = strlen(text);
     if (is_ascii(text, size)) return wrap_bytes(new_byte_array(text, size), false);
     uint16_t *chars = allocate_zeroed(size * sizeof *chars);
-    Ref string = new_string_from_chars(chars, decode_text((const uint8_t *)text, chars));
+    Ref string = new_string_from_chars(chars, decode_text(text, chars));
     free(chars);
     return string;
 }

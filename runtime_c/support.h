@@ -1,11 +1,13 @@
 /* Small things that every part of the runtime needs. */
 #pragma once
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "python_api.h"
 
@@ -49,14 +51,36 @@ extern Options options;
  * runs under it. */
 extern pthread_mutex_t metadata_lock;
 
+/* --- support.c --- */
+
 _Noreturn void fatal(const char *format, ...) PRINTF_LIKE(1);
-char *format_text(const char *format, ...) PRINTF_LIKE(1); /* malloc'd */
-void *allocate_zeroed(size_t size);                        /* calloc that does not fail */
-uint64_t address_space_limit(void);                        /* RLIM_INFINITY if there is none */
+const char *given_property(const char *name); /* of the launcher; empty if there is none */
+
+/* All three give malloc'd text. FORMATTED takes the arguments that follow a function's format. */
+char *format_text(const char *format, ...) PRINTF_LIKE(1);
+char *format_list(const char *format, va_list arguments);
+#define FORMATTED(format)                                                                          \
+    __extension__({                                                                                \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = format_list(format, arguments_);                                             \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+char *replace_char(char *text, char old, char new); /* in place; the text may be null */
+
+void *allocate_zeroed(size_t size); /* calloc that does not fail */
+uint64_t address_space_limit(void); /* RLIM_INFINITY if there is none */
 void *try_reserve_memory(uintptr_t address, size_t size, int protection); /* null on failure */
 void *reserve_memory(uintptr_t address, size_t size, int protection);
-void populate(void *start, size_t size); /* cheaper than a fault for each page */
+_Noreturn void fail_to_reserve(size_t size); /* for the reason in errno */
+void populate(void *start, size_t size);     /* cheaper than a fault for each page */
+
+int64_t clock_nanos(clockid_t clock); /* -1 if there is no such clock */
 int64_t monotonic_nanos(void);
+int64_t epoch_millis(void);
+
+/* --- arena.c --- */
 
 void arena_create(void);
 char *arena_text(const char *text, size_t length);
@@ -65,7 +89,16 @@ uint64_t arena_set_aside(size_t size); /* unaligned, and apart from the records 
 uint64_t arena_stow(const void *bytes, size_t size);
 extern int arena_file;
 
+/* --- keys.c --- */
+
 Key derive_key(Key key, uint64_t a, uint64_t b);
+
+static inline uint64_t fold_multiply(uint64_t a, uint64_t b) {
+    __uint128_t product = (__uint128_t)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+/* --- containers.c --- */
 
 /* A map from bytes to a pointer. Zeroed memory is an empty map. Keys are not copied. */
 typedef struct {
@@ -86,6 +119,7 @@ typedef struct {
     size_t count, capacity;
 } Vector;
 
+bool vector_contains(const Vector *vector, uintptr_t item);
 void vector_grow(Vector *vector);
 static inline void vector_push(Vector *vector, uintptr_t item) {
     if (UNLIKELY(vector->count == vector->capacity)) vector_grow(vector);

@@ -92,6 +92,8 @@ bool check_stack(void);
 void stop_world(void);
 void resume_world(void);
 extern Thread *all_threads;
+/* Held while the world is stopped, and to change that list. Taken outside the Java state. */
+extern pthread_mutex_t threads_lock;
 
 /* Makes the calling OS thread a VM thread in the Java state, without a java.lang.Thread yet. */
 void attach_thread(void);

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "../calls.h"
-#include "../classes.h"
-#include "../events/events.h"
+#include "calls.h"
+#include "classes.h"
+#include "events/events.h"
 
 /* From the JDK's libjimage. */
 static int64_t (*find_resource)(void *image, const char *module, const char *version,

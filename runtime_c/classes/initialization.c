@@ -1,7 +1,7 @@
 /* Linking (JVMS 5.4) and initialisation (JVMS 5.5). */
-#include "../calls.h"
-#include "../classes.h"
-#include "../heap.h"
+#include "calls.h"
+#include "classes.h"
+#include "heap.h"
 
 /* One lock serves every class. It is held only to change or await a state, and without polling. */
 static pthread_mutex_t state_lock = PTHREAD_MUTEX_INITIALIZER;

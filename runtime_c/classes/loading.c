@@ -1,20 +1,15 @@
 /* Loading and defining classes (JVMS 5.3). */
 #include <unistd.h>
 
-#include "../calls.h"
-#include "../events/events.h"
-#include "../heap.h"
+#include "calls.h"
+#include "events/events.h"
+#include "heap.h"
 #include "preparation.h"
 
 #define LOADER "java/lang/ClassLoader"
 #define NO_DEFINITION "java/lang/NoClassDefFoundError"
 #define NOT_FOUND "java/lang/ClassNotFoundException"
 #define INCOMPATIBLE "java/lang/IncompatibleClassChangeError"
-
-enum { MAX_DIMENSIONS = 255 };
-
-Loader boot_loader = {
-    .unnamed_module = {.loader = &boot_loader}, .is_builtin = true, .is_trusted = true};
 
 /* The classes whose supertypes this thread is loading. */
 typedef struct Derivation {
@@ -23,24 +18,6 @@ typedef struct Derivation {
     const char *name;
 } Derivation;
 static __thread Derivation *derivations;
-
-Loader *loader_of(Ref object) {
-    if (!object) return &boot_loader;
-    Loader **slot = &AT(Loader *, object, HIDDEN_SLOT_OFFSET);
-    if (LIKELY(LOAD_ACQUIRE(*slot))) return *slot;
-    const Class *type = class_of(object);
-    Loader *loader = arena_allocate(sizeof *loader);
-    loader->unnamed_module.loader = loader;
-    loader->object = new_global_handle(object, true);
-    if (type->loader == &boot_loader) {
-        loader->is_trusted =
-            !strcmp(type->name, "jdk/internal/loader/ClassLoaders$PlatformClassLoader");
-        loader->is_builtin = loader->is_trusted ||
-                             !strcmp(type->name, "jdk/internal/loader/ClassLoaders$AppClassLoader");
-    }
-    if (!COMPARE_AND_SET(*slot, NULL, loader)) delete_global_handle(loader->object);
-    return *slot;
-}
 
 Class *find_loaded_class(Loader *loader, const char *name) {
     pthread_mutex_lock(&metadata_lock);
@@ -89,6 +66,19 @@ static const Answer *ask_for_table(const Definition *definition, Class *draft, u
                (PythonRequest){ASK_CLASS, .arguments = {bytes, definition->length, flags}});
 }
 
+/* A class file that is defined again, as by each reloading of a plug-in, takes no more room. */
+static uint64_t stow_once(Key key, const Definition *definition) {
+    static Map stowed; /* by key; under the metadata lock */
+    pthread_mutex_lock(&metadata_lock);
+    void *place = map_get(&stowed, &key, sizeof key);
+    if (!place) {
+        place = (void *)arena_stow(definition->bytes, definition->length);
+        map_put(&stowed, memcpy(arena_allocate(sizeof key), &key, sizeof key), sizeof key, place);
+    }
+    pthread_mutex_unlock(&metadata_lock);
+    return (uintptr_t)place;
+}
+
 static const ClassTable *parse(const Definition *definition, Class *draft) {
     bool is_in_image = definition->image_location;
     draft->is_in_image = is_in_image;
@@ -98,10 +88,10 @@ static const ClassTable *parse(const Definition *definition, Class *draft) {
     uint32_t flags = (is_trusted ? DEFINE_TRUSTED : 0) | (is_unchecked ? DEFINE_UNCHECKED : 0) |
                      (options.enable_preview || is_in_image ? DEFINE_PREVIEW : 0);
     draft->source_size = definition->length;
-    draft->source = is_in_image ? definition->image_location
-                                : arena_stow(definition->bytes, definition->length);
-    Key key = is_in_image ? derive_key(journal->image_key, draft->source, 0)
+
+    Key key = is_in_image ? derive_key(journal->image_key, definition->image_location, 0)
                           : key_of_bytes(definition->bytes, definition->length, (Key){0});
+    draft->source = is_in_image ? definition->image_location : stow_once(key, definition);
     draft->key = derive_key(key, ASK_CLASS, flags);
     const Answer *answer = ask_for_table(definition, draft, flags);
     if (!answer->error_class) return (const ClassTable *)answer;
@@ -256,8 +246,7 @@ Class *find_boot_class(const char *name) {
 }
 
 static Class *call_load_class(Loader *loader, const char *name) {
-    SCOPED_TEXT dotted = strdup(name);
-    for (char *slash = dotted; (slash = strchr(slash, '/'));) *slash = '.';
+    SCOPED_TEXT dotted = replace_char(strdup(name), '/', '.');
     Ref object = loader_object(loader), string = new_string(dotted);
     bool needs_lock = !FIELD(Ref, object, LOADER, "parallelLockMap");
     if (!string || (needs_lock && !monitor_enter(object))) return NULL;

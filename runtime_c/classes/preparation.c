@@ -1,8 +1,8 @@
 /* Turns tables into class records (JVMS 5.4.2), and makes those of arrays and primitives. */
 #include "preparation.h"
 
-#include "../calls.h"
-#include "../heap.h"
+#include "calls.h"
+#include "heap.h"
 
 #define CLASS "java/lang/Class"
 

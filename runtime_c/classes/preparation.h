@@ -1,6 +1,6 @@
 /* The steps of making a class record, for the loader. */
 #pragma once
-#include "../classes.h"
+#include "classes.h"
 
 Class *allocate_class(const ClassTable *table, const LayoutTable *layout);
 

@@ -1,5 +1,5 @@
 /* Subtype tests beyond the display, and method selection (JVMS 5.4.6). */
-#include "../classes.h"
+#include "classes.h"
 
 /* The address of the class's methods for an interface. A miss replaces the cache's entry. */
 static const Itable *find_itable(Class *type, const Class *interface, Itable *copy) {

@@ -6,8 +6,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "../classes.h"
-#include "../heap.h"
+#include "classes.h"
+#include "heap.h"
 
 #define THREAD "java/lang/Thread"
 
@@ -24,16 +24,10 @@ static double seconds_at(int64_t nanos) { return (nanos - statistics.start_nanos
 
 /* One write of one line, whatever characters the names in it hold. */
 static PRINTF_LIKE(2) void print_line(int file, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text;
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) return;
-    for (int i = 0; i < length; i++)
-        if ((uint8_t)text[i] < ' ') text[i] = '?';
+    SCOPED_TEXT text = FORMATTED(format);
+    for (char *next = text; *next; next++)
+        if ((uint8_t)*next < ' ') *next = '?';
     dprintf(file, "%s\n", text);
-    free(text);
 }
 
 static void open_perf_map(void) {
@@ -50,8 +44,7 @@ void start_events(void) {
         add_seconds("unix_time", statistics.start_millis * 1000000);
         add_text("java_home", options.java_home);
         add_text("main", options.main);
-        for (const char **property = options.properties; *property; property += 2)
-            if (!strcmp(*property, "java.class.path")) add_text("class_path", property[1]);
+        add_text("class_path", given_property("java.class.path"));
         end_event();
     }
     if (options.profile) start_profile();
@@ -61,10 +54,9 @@ void start_events(void) {
 void event_exit(int status) {
     uint64_t lost_samples = options.profile ? drain_samples() : 0;
     if (begin_event("exit")) {
-        struct timespec used;
-        clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+
         add_number("status", status);
-        add_seconds("cpu_time", used.tv_sec * 1000000000 + used.tv_nsec);
+        add_seconds("cpu_time", clock_nanos(CLOCK_PROCESS_CPUTIME_ID));
         add_number("cached_tables", statistics.cached_answers);
         add_number("traps", statistics.traps);
         add_number("lost_samples", lost_samples);

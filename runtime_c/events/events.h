@@ -1,7 +1,7 @@
 /* What the VM tells about itself. Each event is raised by one call, which serves every output that
  * is on: the JSON log, HotSpot's text logs and the perf map. docs/profiling.md has the formats. */
 #pragma once
-#include "../calls.h"
+#include "calls.h"
 
 /* --- events.c --- */
 

@@ -1,7 +1,7 @@
 /* Writes the event log: one JSON object a line, in ASCII. */
 #include <errno.h>
 
-#include "../classes.h"
+#include "classes.h"
 #include "events.h"
 
 enum { BUFFER_SIZE = 64 << 10, FLUSH_NANOS = 100000000 };
@@ -66,7 +66,7 @@ bool begin_event(const char *name) {
 void add_text(const char *key, const char *text) {
     if (!text) return;
     uint16_t *chars = allocate_zeroed(strlen(text) * sizeof *chars);
-    int32_t length = decode_text((const uint8_t *)text, chars);
+    int32_t length = decode_text(text, chars);
     put_key(key);
     put("\"");
     for (int32_t i = 0; i < length; i++) {

@@ -7,8 +7,8 @@
 #include <semaphore.h>
 #include <sys/mman.h>
 
-#include "../jit/jit.h"
 #include "events.h"
+#include "jit/jit.h"
 
 enum { SAMPLE_SLOTS = 256, MAX_KNOWN_FRAMES = 1 << 18 };
 enum { SLOT_FREE, SLOT_CLAIMED, SLOT_FULL };

@@ -9,8 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../jit/jit.h"
 #include "events.h"
+#include "jit/jit.h"
 
 /* Java cannot name a real-time signal, and SIGPROF is left to the program's libraries. */
 #define SAMPLE_SIGNAL (SIGRTMIN + 9)

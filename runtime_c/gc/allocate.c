@@ -1,7 +1,7 @@
 /* Allocation, and the policy of when to collect and how large the generations may grow. */
-#include "../calls.h"
-#include "../events/events.h"
 #include "blocks.h"
+#include "calls.h"
+#include "events/events.h"
 
 enum {
     SMALLEST_NURSERY = 4 << 20,

@@ -13,7 +13,7 @@
  * stopped.
  */
 #pragma once
-#include "../heap.h"
+#include "heap.h"
 
 enum { BLOCK_SHIFT = 15, BLOCK_SIZE = 1 << BLOCK_SHIFT, BITMAP_WORDS = BLOCK_SIZE / 8 / 64 };
 #define HEAP_START ((uintptr_t)4 << 30)

@@ -1,8 +1,8 @@
 /* While the heap grows, a second CPU has the system clear the pages that are about to be used. */
 #include <semaphore.h>
 
-#include "../calls.h"
 #include "blocks.h"
+#include "calls.h"
 
 enum { LEAST_GROWTH = 4 * HUGE_PAGE };
 

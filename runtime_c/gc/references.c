@@ -1,9 +1,9 @@
 /* Soft, weak, final and phantom references. */
 #include <semaphore.h>
 
-#include "../classes.h"
-#include "../threads.h"
 #include "blocks.h"
+#include "classes.h"
+#include "threads.h"
 
 #define REFERENCE "java/lang/ref/Reference"
 

@@ -1,9 +1,9 @@
 /* Everything outside the heap that points into it. */
 #include <sys/mman.h>
 
-#include "../calls.h"
-#include "../classes.h"
 #include "blocks.h"
+#include "calls.h"
+#include "classes.h"
 
 /* All under the metadata lock. */
 static Vector permanent_places, young_places;
@@ -67,12 +67,16 @@ HandleKind global_handle_kind(const Ref *handle) {
     return NOT_GLOBAL;
 }
 
-void delete_global_handle(Ref *handle) {
+void delete_global_handle_locked(Ref *handle) {
     HandleKind kind = global_handle_kind(handle);
     if (kind == NOT_GLOBAL) return;
-    pthread_mutex_lock(&metadata_lock);
     *handle = 0;
     vector_push(&handle_tables[kind == WEAK_GLOBAL].unused, (uintptr_t)handle);
+}
+
+void delete_global_handle(Ref *handle) {
+    pthread_mutex_lock(&metadata_lock);
+    delete_global_handle_locked(handle);
     pthread_mutex_unlock(&metadata_lock);
 }
 
@@ -201,4 +205,5 @@ void sweep_roots(Collection kind) {
     if (kind == COLLECT_YOUNG) return;
     sweep_interned_strings(update_if_live);
     unload_dead_classes();
+    release_dead_loaders();
 }

@@ -1,7 +1,7 @@
 /* The helpers of baseline code. `word` and `site` are as for `link_site`, and the method is that of
  * the top frame. */
-#include "../natives/natives.h"
 #include "jit.h"
+#include "natives/natives.h"
 
 static __attribute__((noinline)) uint32_t link_at(uint32_t *word, uint32_t site) {
     return link_site(ADDRESS(word), self->state.frames->method, site);

@@ -1,6 +1,6 @@
 /* Copies constant objects into the arena, so that the compiler can fold them without the heap.
  * It follows final and @Stable fields; which of those to trust is for the optimiser to say. */
-#include "../heap.h"
+#include "heap.h"
 #include "jit.h"
 
 enum { BUFFER_SIZE = 12 << 20, MAX_OBJECTS = 1 << 17, MAX_DEPTH = 40 };
@@ -44,8 +44,8 @@ static void follow_fields(Copier *copier, const Copied *object, const Class *typ
     for (const Field *field = type->fields; field < type->fields + field_count(type); field++) {
         if (HAS_ACCESS(field, ACC_STATIC) != statics || !strchr("L[", *DESCRIPTOR_OF(field)))
             continue;
-        uintptr_t offset = field->offset - (statics ? (uintptr_t)address_of(type->mirror) : 0);
-        uint32_t *place = RECORD(uint32_t, object->copy + offset);
+
+        uint32_t *place = RECORD(uint32_t, object->copy + offset_in_object(field));
         bool is_stable = field->info->flags & MEMBER_STABLE;
         *place = (is_stable || HAS_ACCESS(field, ACC_FINAL)) && !is_text
                      ? copy_object(copier, *place, object->depth + 1, is_stable)

@@ -1,7 +1,7 @@
 /* The functions that compiled code calls, and those of them that exist only for it. */
 #include <math.h>
 
-#include "../heap.h"
+#include "heap.h"
 #include "jit.h"
 
 static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
@@ -13,7 +13,6 @@ static Ref new_multi_array_of(uint32_t type, uint32_t dimensions, ...) {
     return new_multi_array(type, dimensions, lengths);
 }
 
-/* The last line is what LLVM calls by itself. */
 /* Optimised code that cannot allocate takes a trap, and the tier below then throws. */
 static Ref try_allocate(uint32_t type, int32_t length) {
     Ref object = is_array(RECORD(Class, type)) ? new_array(type, length) : new_instance(type);
@@ -28,6 +27,7 @@ static int32_t find_byte(Ref array, int32_t value, int32_t from, int32_t end) {
     return found ? found - bytes : -1;
 }
 
+/* From `memset` on, these are what LLVM calls by itself. */
 // clang-format off
 #define RUNTIME_FUNCTIONS(X)                                                                       \
     X(enter_frame) X(resume_frame) X(loop_tick) X(save_trap) X(run_trap) X(check_stack) X(safepoint_poll)             \

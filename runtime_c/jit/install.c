@@ -1,7 +1,7 @@
 /* Links a CodeTable to this run's records and copies it into executable memory. */
 #include <sys/mman.h>
 
-#include "../classes/preparation.h"
+#include "classes/preparation.h"
 #include "jit.h"
 
 enum { MAX_RUNTIME_FUNCTIONS = 256 };
@@ -36,7 +36,8 @@ static uint64_t take_step(const Code *code, const LinkStep *step, uint64_t a, ui
     switch ((StepKind)step->kind) {
     case STEP_CODE: return CODE_START;
     case STEP_RUNTIME: return CODE_START + step->number * CPU_JUMP_SIZE;
-    case STEP_OWN_CLASS: return ADDRESS(code->method->holder);
+    case STEP_OWN_CLASS:
+        return code->method->holder->mirror ? ADDRESS(code->method->holder) : 0; /* if unloaded */
     case STEP_CLASS:
         return ADDRESS(
             class_by_key(ITEMS(Key, code->table, code->table->keys)[step->a], step->number));

@@ -1,9 +1,9 @@
 /* Compiled code: asking for it, installing it, and leaving it by a trap. */
 #pragma once
-#include "../cache.h"
-#include "../calls.h"
-#include "../classes.h"
-#include "../events/events.h"
+#include "cache.h"
+#include "calls.h"
+#include "classes.h"
+#include "events/events.h"
 
 /* --- tiering.c --- */
 

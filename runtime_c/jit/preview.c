@@ -18,8 +18,8 @@ static Class *linked(Class *type) { return type && link_class(type) ? type : NUL
 
 uint32_t preview_class(const char *name, const char **error) {
     enter_java();
-    Method *getter = BOOT_METHOD("java/lang/ClassLoader", "getSystemClassLoader", NULL);
-    Class *type = linked(load_class(loader_of(call_static(getter, NULL).ref), name));
+
+    Class *type = linked(load_class(loader_of(system_loader()), name));
     Ref exception = take_exception();
     if (exception) {
         SCOPED_TEXT kind = external_name(class_of(exception));

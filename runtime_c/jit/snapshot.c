@@ -32,12 +32,6 @@ static bool write_arena(int file) {
     return true;
 }
 
-static const char *property(const char *name) {
-    for (const char **pair = options.properties; *pair; pair += 2)
-        if (!strcmp(*pair, name)) return pair[1];
-    return "";
-}
-
 void write_snapshot(void) {
     stop_sampling_thread(); /* this is not the program's time */
     int file = open(options.snapshot_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -47,8 +41,8 @@ void write_snapshot(void) {
             for (Code *code = LOAD_ACQUIRE(type->methods[i].codes); code; code = code->next)
                 is_whole = is_whole && write_code(file, code);
     /* These show where sources may be. They come last, and so mark a complete file. */
-    SCOPED_TEXT paths =
-        format_text("%s\n%s\n", property("java.class.path"), property("sun.java.command"));
+    SCOPED_TEXT paths = format_text("%s\n%s\n", given_property("java.class.path"),
+                                    given_property("sun.java.command"));
     if (!(is_whole && write_arena(file) && write_at(file, CODE_END, paths, strlen(paths))))
         fprintf(stderr, "Error: cannot write %s: %s\n", options.snapshot_file, strerror(errno));
     if (file >= 0) close(file);

@@ -7,8 +7,6 @@
 
 enum { JNI_COMMIT = 1, JNI_ABORT = 2 };
 
-#define OUT_OF_BOUNDS "java/lang/ArrayIndexOutOfBoundsException"
-
 int32_t JNI(GetArrayLength, jobject array) {
     IN_JAVA;
     return array_length(*array);
@@ -57,10 +55,6 @@ static jobject new_primitive_array(char letter, int32_t length) {
     return new_local(new_array_of(primitive_class(letter), length));
 }
 
-static size_t contents_size(Ref array) {
-    return (size_t)array_length(array) << class_of(array)->element_shift;
-}
-
 static void *copy_elements(jobject array, jboolean *is_copy) {
     IN_JAVA;
     size_t size = contents_size(*array);
@@ -81,17 +75,6 @@ static void release_elements(jobject array, void *copy, int32_t mode) {
     if (mode != JNI_COMMIT) free(copy);
 }
 
-static bool check_region(Ref array, int32_t start, int32_t length) {
-    if (length < 0)
-        throw_new(OUT_OF_BOUNDS, "Length %d is negative", length);
-    else if (start < 0 || start > array_length(array) - length)
-        throw_new(OUT_OF_BOUNDS, "Array region %d..%lld out of bounds for length %d", start,
-                  (long long)start + length, array_length(array));
-    else
-        return true;
-    return false;
-}
-
 #define PRIMITIVE_ARRAYS(Name, Type, letter)                                                       \
     jobject JNI(New##Name##Array, int32_t length) { return new_primitive_array(letter, length); }  \
     Type *JNI(Get##Name##ArrayElements, jobject array, jboolean *is_copy) {                        \
@@ -102,13 +85,13 @@ static bool check_region(Ref array, int32_t start, int32_t length) {
     }                                                                                              \
     void JNI(Get##Name##ArrayRegion, jobject array, int32_t start, int32_t length, Type *out) {    \
         IN_JAVA;                                                                                   \
-        if (check_region(*array, start, length) && length)                                         \
+        if (check_array_region(*array, start, length) && length)                                   \
             memmove(out, ELEMENTS(Type, *array) + start, length * sizeof(Type));                   \
     }                                                                                              \
     void JNI(Set##Name##ArrayRegion, jobject array, int32_t start, int32_t length,                 \
              const Type *in) {                                                                     \
         IN_JAVA;                                                                                   \
-        if (check_region(*array, start, length) && length)                                         \
+        if (check_array_region(*array, start, length) && length)                                   \
             memmove(ELEMENTS(Type, *array) + start, in, length * sizeof(Type));                    \
     }
 JNI_PRIMITIVE_TYPES(PRIMITIVE_ARRAYS)

@@ -2,8 +2,8 @@
  * the Java arguments as C's variable arguments, as a va_list, or as an array. */
 #include <stdarg.h>
 
-#include "../reflection.h"
 #include "jni.h"
+#include "reflection.h"
 
 typedef enum { VIRTUAL, NONVIRTUAL, STATIC, CONSTRUCTOR } CallKind;
 

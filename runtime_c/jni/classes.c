@@ -1,6 +1,6 @@
 /* The JNI functions that find classes and their members. */
-#include "../reflection.h"
 #include "jni.h"
+#include "reflection.h"
 
 #define NATIVE_LIBRARIES "jdk/internal/loader/NativeLibraries"
 

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <time.h>
 
-#include "../natives/conversions.h"
 #include "jni.h"
+#include "natives/conversions.h"
 
 /* --- Libraries --- */
 
@@ -76,11 +76,7 @@ EXPORTED jboolean JVM_IsUseContainerSupport(void) { return true; }
 EXPORTED jboolean JVM_IsContainerized(void) { return machine_is_container(); }
 EXPORTED int64_t JVM_NanoTime(void) { return monotonic_nanos(); }
 
-EXPORTED int64_t JVM_CurrentTimeMillis(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
+EXPORTED int64_t JVM_CurrentTimeMillis(void) { return epoch_millis(); }
 
 EXPORTED jobject JVM_GetTemporaryDirectory(void) {
     IN_JAVA;

@@ -5,9 +5,9 @@
  * quicker to find as `self`, so the functions ignore theirs.
  */
 #pragma once
-#include "../calls.h"
-#include "../classes.h"
-#include "../heap.h"
+#include "calls.h"
+#include "classes.h"
+#include "heap.h"
 
 typedef const void *JNIEnv;
 typedef const void *JavaVM;

@@ -4,20 +4,12 @@
 
 #include "jni.h"
 
-/* Decodes one UTF-16 unit of modified UTF-8. */
-static uint16_t next_char(const char **text) {
-    uint8_t first = *(*text)++;
-    if (first < 0x80) return first;
-    uint16_t unit = (first & 0x1f) << 6 | (*(*text)++ & 0x3f);
-    return first < 0xe0 ? unit : unit << 6 | (*(*text)++ & 0x3f);
-}
-
 enum { LONGEST_ESCAPE = sizeof "_0ffff" - 1 };
 
 /* Appends the escaped text and returns the new end; null if the result would read as an escape. */
 static char *mangle(char *out, const char *text, const char *end) {
     for (bool follows_separator = true; text < end;) {
-        uint16_t c = next_char(&text);
+        uint16_t c = next_code_point(&text);
         if (follows_separator && c >= '0' && c <= '3') return NULL;
         follows_separator = c == '/';
         bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';

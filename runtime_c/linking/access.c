@@ -132,14 +132,6 @@ static void refuse_member(const Class *user, const Class *holder, uint16_t acces
     free(member);
 }
 
-bool check_member_access(Class *user, Class *owner, Class *holder, uint16_t access) {
-    if (LIKELY(can_access_member(user, owner, holder, access))) return true;
-    if (!should_word_refusal()) return false;
-    SCOPED_TEXT holder_name = external_name(holder);
-    refuse_member(user, holder, access, format_text("member of %s", holder_name));
-    return false;
-}
-
 bool check_field_access(Class *user, Class *owner, const Field *field) {
     uint16_t access = field->info->access;
     if (LIKELY(can_access_member(user, owner, field->holder, access))) return true;

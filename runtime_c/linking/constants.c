@@ -1,8 +1,8 @@
 /* Loadable constants (JVMS 5.1). Method types, method handles (5.4.3.5) and dynamic constants
  * (5.4.3.6) are made by the JDK's MethodHandleNatives; their pool entry resolves to the address of
  * a place that holds the object, because the object may move or be null. */
-#include "../calls.h"
-#include "../heap.h"
+#include "calls.h"
+#include "heap.h"
 #include "invoke.h"
 #include "resolution.h"
 

@@ -1,8 +1,8 @@
 /* The first attempt to resolve a reference that finishes decides for all (JVMS 5.4.3): with its
  * result, or with a LinkageError that each later attempt throws again. Other exceptions, such as a
  * stack overflow, decide nothing. The metadata lock orders a success and a failure that race. */
-#include "../calls.h"
-#include "../heap.h"
+#include "calls.h"
+#include "heap.h"
 #include "resolution.h"
 
 /* A class's list is written under the metadata lock, with release, and read without it. */

@@ -7,7 +7,7 @@
  */
 #include "invoke.h"
 
-#include "../calls.h"
+#include "calls.h"
 #include "resolution.h"
 
 /* --- Sites that the JDK links --- */
@@ -89,7 +89,6 @@ static Class *generate_site_class(Class *user, uint32_t index) {
         .length = table->bytes.count,
         .source = user->name,
         .protection_domain = FIELD(Ref, user->mirror, "java/lang/Class", "protectionDomain"),
-        .host = user,
         .nest_host = user,
         .is_hidden = true,
         .is_strong = true,

@@ -1,6 +1,6 @@
 /* What the VM shares with java.lang.invoke, beyond classes.h. */
 #pragma once
-#include "../classes.h"
+#include "classes.h"
 
 #define METHOD_HANDLE_NATIVES "java/lang/invoke/MethodHandleNatives"
 #define MEMBER_NAME "java/lang/invoke/MemberName"

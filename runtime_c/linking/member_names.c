@@ -4,9 +4,9 @@
  * to describe the result. A method is then held by a ResolvedMethodName. A field is found again by
  * name, which happens only while a handle is being made.
  */
-#include "../calls.h"
-#include "../reflection.h"
+#include "calls.h"
 #include "invoke.h"
+#include "reflection.h"
 #include "resolution.h"
 
 enum { ACC_SYNTHETIC_METHOD = 0x1000 };

@@ -6,8 +6,8 @@
  */
 #include "modules.h"
 
-#include "../calls.h"
-#include "../heap.h"
+#include "calls.h"
+#include "heap.h"
 
 Module java_base = {.name = "java.base", .loader = &boot_loader};
 
@@ -39,12 +39,6 @@ Package *find_package(Loader *loader, const char *name) {
     Package *package = map_get(&loader->packages, name, strlen(name));
     pthread_mutex_unlock(&metadata_lock);
     return package;
-}
-
-char *internal_package_name(Ref dotted_name) {
-    char *name = string_text(dotted_name);
-    for (char *dot = name; (dot = strchr(dot, '.'));) *dot = '/';
-    return name;
 }
 
 /* --- Module objects --- */
@@ -145,7 +139,7 @@ static char *register_module(Module *module, const Vector *packages) {
 static Vector packages_named(Loader *loader, Ref names) {
     Vector packages = {0};
     for (int32_t i = 0; i < array_length(names); i++) {
-        SCOPED_TEXT name = internal_package_name(ELEMENTS(Ref, names)[i]);
+        SCOPED_TEXT name = internal_name_of(ELEMENTS(Ref, names)[i]);
         vector_push(&packages, (uintptr_t)package_for(loader, name, strlen(name)));
     }
     return packages;
@@ -196,9 +190,8 @@ static void add_module(Vector *modules, const Module *module) {
 }
 
 static bool has_module(const Vector *modules, const Module *module) {
-    bool found = false;
     pthread_mutex_lock(&metadata_lock);
-    for (size_t i = modules->count; i-- && !found;) found = modules->items[i] == (uintptr_t)module;
+    bool found = vector_contains(modules, (uintptr_t)module);
     pthread_mutex_unlock(&metadata_lock);
     return found;
 }

@@ -1,9 +1,8 @@
 /* Readability and exports (JVMS 5.3.6). Both only ever grow. These take the metadata lock. */
 #pragma once
-#include "../classes.h"
+#include "classes.h"
 
 Package *find_package(Loader *loader, const char *name); /* null if there is none */
-char *internal_package_name(Ref dotted_name);            /* malloc'd */
 
 /* A null module stands for every unnamed module. */
 void add_read(Module *reader, const Module *other);

@@ -7,13 +7,9 @@ const char *skip_descriptor(const char *descriptor) {
     return (*descriptor == 'L' ? strchr(descriptor, ';') : descriptor) + 1;
 }
 
-static void replace_slashes(char *name) {
-    while ((name = strchr(name, '/'))) *name = '.';
-}
-
 char *external_name(const Class *type) {
     char *name = format_text("%s", type->name);
-    replace_slashes(name);
+    replace_char(name, '/', '.');
     if (innermost_element(type)->is_hidden) *strrchr(name, '+') = '/';
     return name;
 }
@@ -22,7 +18,7 @@ char *external_name(const Class *type) {
 static char *dotted_name(const char *internal_name, size_t length) {
     const size_t suffix_length = strlen("+0x0123456789abcdef");
     char *name = format_text("%.*s", (int)length, internal_name);
-    replace_slashes(name);
+    replace_char(name, '/', '.');
     if (length > suffix_length && !strncmp(name + length - suffix_length, "+0x", 3))
         name[length - suffix_length] = '/';
     return name;

@@ -1,6 +1,6 @@
 /* What the files that resolve symbolic references share, beyond classes.h. */
 #pragma once
-#include "../classes.h"
+#include "classes.h"
 
 static inline const Class *innermost_element(const Class *type) {
     while (is_array(type)) type = type->element;

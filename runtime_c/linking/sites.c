@@ -1,8 +1,8 @@
 /* Links the instructions that use the constant pool: the checks that each makes after resolution
  * (JVMS 6.5), and initialisation. A site's word is set only once nothing is left to check. */
-#include "../calls.h"
-#include "../classes.h"
-#include "../heap.h"
+#include "calls.h"
+#include "classes.h"
+#include "heap.h"
 
 #define INCOMPATIBLE "java/lang/IncompatibleClassChangeError"
 

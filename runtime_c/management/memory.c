@@ -4,7 +4,7 @@
  * class records. They have no thresholds, their peaks are the highest values that were asked for,
  * and no record is kept of single collections.
  */
-#include "../natives/conversions.h"
+#include "natives/conversions.h"
 
 #define POOL_BEAN "java/lang/management/MemoryPoolMXBean"
 #define MANAGER_BEAN "java/lang/management/MemoryManagerMXBean"

@@ -6,8 +6,8 @@
  */
 #include <unistd.h>
 
-#include "../jni/jni.h"
-#include "../natives/conversions.h"
+#include "jni/jni.h"
+#include "natives/conversions.h"
 
 enum { INTERFACE_VERSION = 0x20040000, GET_VERSION_SLOT = 2, INTERFACE_SLOTS = 64 };
 

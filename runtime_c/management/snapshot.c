@@ -1,8 +1,8 @@
 /* Takes snapshots of the threads. The world is stopped only while facts are copied into native
  * memory; Java objects are made from them afterwards. */
-#include "snapshot.h"
+#include "management/snapshot.h"
 
-#include "../natives/conversions.h"
+#include "natives/conversions.h"
 
 #define SYNCHRONIZER "java/util/concurrent/locks/AbstractOwnableSynchronizer"
 
@@ -32,19 +32,14 @@ static bool collect_frame(Method *method, uint32_t bci, void *context) {
     return --collector->remaining > 0;
 }
 
-static bool is_selected(int64_t id, Ref ids) {
-    for (int32_t i = 0; ids && i < array_length(ids); i++)
-        if (ELEMENTS(int64_t, ids)[i] == id) return true;
-    return !ids;
-}
-
 static bool is_in_library(const Thread *thread) {
     const Frame *frame = thread->state.frames;
     if (!frame || frame->kind != FRAME_EXIT || !(frame = frame->caller)) return false;
     return frame->kind == FRAME_NATIVE && RECORD(Method, frame->method)->binding == BINDING_JNI;
 }
 
-static void record_thread(ThreadRecord *record, Thread *thread, int32_t max_depth, Ref ids) {
+static void record_thread(ThreadRecord *record, Thread *thread) {
+    record->thread = thread;
     Ref object = record->object = keep(thread->object);
     record->id = FIELD(int64_t, object, THREAD_CLASS, "tid");
     record->status = THREAD_HOLDER_FIELD(int32_t, object, "threadStatus");
@@ -56,19 +51,37 @@ static void record_thread(ThreadRecord *record, Thread *thread, int32_t max_dept
     for (const uint64_t *lock = thread->state.lock_top; lock-- > thread->locks;)
         if (!(*lock & LOCK_REENTERED) && (Ref)*lock != thread->blocker)
             vector_push(&record->monitors, keep(*lock));
-    if (max_depth > 0 && is_selected(record->id, ids))
-        walk_frames(thread, collect_frame, &(FrameCollector){&record->frames, max_depth});
 }
 
-static bool owns_blocker(const ThreadRecord *candidate, const ThreadRecord *waiter,
-                         Class *synchronizer) {
-    Ref blocker = waiter->blocker;
-    if (is_parked(waiter))
-        return is_subtype(class_of(blocker), synchronizer) &&
-               FIELD(Ref, blocker, SYNCHRONIZER, "exclusiveOwnerThread") == candidate->object;
-    for (size_t i = 0; i < candidate->monitors.count; i++)
-        if (candidate->monitors.items[i] == blocker) return true;
-    return false;
+static void record_frames(ThreadRecord *record, int32_t max_depth) {
+    if (record && max_depth > 0 && !record->frames.count)
+        walk_frames(record->thread, collect_frame, &(FrameCollector){&record->frames, max_depth});
+}
+
+static void find_owners(const Snapshot *snapshot, Class *synchronizer) {
+    Map by_object = {0}, by_monitor = {0};
+    FOR_EACH_THREAD(record, *snapshot) {
+        map_put(&by_object, &record->object, sizeof(Ref), record);
+        for (size_t i = 0; i < record->monitors.count; i++)
+            map_put(&by_monitor, &record->monitors.items[i], sizeof(uintptr_t), record);
+    }
+    FOR_EACH_THREAD(record, *snapshot) {
+        uintptr_t blocker = record->blocker;
+        if (!is_parked(record)) {
+            record->owner = map_get(&by_monitor, &blocker, sizeof blocker);
+        } else if (blocker && is_subtype(class_of(blocker), synchronizer)) {
+            Ref *object = &FIELD(Ref, blocker, SYNCHRONIZER, "exclusiveOwnerThread");
+            ThreadRecord *owner = record->owner = map_get(&by_object, object, sizeof(Ref));
+            if (owner && !vector_contains(&owner->synchronizers, blocker))
+                vector_push(&owner->synchronizers, blocker);
+        }
+    }
+    free(by_object.entries);
+    free(by_monitor.entries);
+}
+
+ThreadRecord *find_record(const Snapshot *snapshot, int64_t id) {
+    return map_get(&snapshot->by_id, &id, sizeof id);
 }
 
 Snapshot take_snapshot(int32_t max_depth, Ref ids) {
@@ -82,14 +95,15 @@ Snapshot take_snapshot(int32_t max_depth, Ref ids) {
     snapshot.threads = allocate_zeroed(count * sizeof(ThreadRecord));
     snapshot.end = snapshot.threads + count;
     for (Thread *thread = all_threads; thread; thread = thread->next)
-        if (is_running(thread)) record_thread(&snapshot.threads[--count], thread, max_depth, ids);
+        if (is_running(thread)) record_thread(&snapshot.threads[--count], thread);
     FOR_EACH_THREAD(record, snapshot) {
         record->is_virtual = is_subtype(class_of(record->object), virtual_thread);
-        if (!record->blocker) continue;
-        FOR_EACH_THREAD(candidate, snapshot) {
-            if (owns_blocker(candidate, record, synchronizer)) record->owner = candidate;
-        }
+        map_put(&snapshot.by_id, &record->id, sizeof record->id, record);
+        if (!ids) record_frames(record, max_depth);
     }
+    for (int32_t i = 0; ids && i < array_length(ids); i++)
+        record_frames(find_record(&snapshot, ELEMENTS(int64_t, ids)[i]), max_depth);
+    find_owners(&snapshot, synchronizer);
     resume_world();
     return snapshot;
 }
@@ -98,8 +112,10 @@ void release_snapshot(Snapshot *snapshot) {
     FOR_EACH_THREAD(record, *snapshot) {
         free(record->frames.items);
         free(record->monitors.items);
+        free(record->synchronizers.items);
     }
     free(snapshot->threads);
+    free(snapshot->by_id.entries);
     self->pinned.count = snapshot->pinned_before;
 }
 

@@ -1,13 +1,14 @@
 /* What all threads were doing at one moment, for thread dumps and the thread bean. */
 #pragma once
-#include "../calls.h"
-#include "../classes.h"
+#include "calls.h"
+#include "classes.h"
 
 #define THREAD_CLASS "java/lang/Thread"
 #define THREAD_HOLDER_FIELD(Type, object, name)                                                    \
     FIELD(Type, FIELD(Ref, object, THREAD_CLASS, "holder"), THREAD_CLASS "$FieldHolder", name)
 
 typedef struct ThreadRecord {
+    Thread *thread; /* only while the snapshot is being taken */
     Ref object;
     int64_t id;
     ThreadStatus status;
@@ -17,11 +18,14 @@ typedef struct ThreadRecord {
     uint64_t blocked_count, waited_count;
     Vector frames;   /* a Method, then its bci; innermost first */
     Vector monitors; /* the Refs that it holds, newest first */
+    /* Only those that some thread waits for: finding the others would take a walk of the heap. */
+    Vector synchronizers;
 } ThreadRecord;
 
 /* Its objects stay pinned until it goes out of scope. */
 typedef struct {
     ThreadRecord *threads, *end; /* oldest first */
+    Map by_id;
     size_t pinned_before;
 } Snapshot;
 
@@ -33,6 +37,7 @@ typedef struct {
  */
 Snapshot take_snapshot(int32_t max_depth, Ref ids);
 void release_snapshot(Snapshot *snapshot);
+ThreadRecord *find_record(const Snapshot *snapshot, int64_t id); /* or null */
 
 static inline bool is_parked(const ThreadRecord *record) {
     return record->status == STATUS_PARKED || record->status == STATUS_TIMED_PARKED;

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "snapshot.h"
+#include "management/snapshot.h"
 
 enum { MAX_DUMPED_FRAMES = 1024 };
 

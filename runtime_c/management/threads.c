@@ -1,8 +1,8 @@
 /* The natives of the thread bean. As on HotSpot, it knows nothing of virtual threads. */
 #include <time.h>
 
-#include "../natives/conversions.h"
-#include "snapshot.h"
+#include "management/snapshot.h"
+#include "natives/conversions.h"
 
 #define NATIVE_CLASS "sun/management/ThreadImpl"
 #define THREAD_INFO "java/lang/management/ThreadInfo"
@@ -24,37 +24,19 @@ static Ref unknown_depths(int32_t count) {
     return depths;
 }
 
-static bool contains(const Vector *vector, uintptr_t item) {
-    for (size_t i = 0; i < vector->count; i++)
-        if (vector->items[i] == item) return true;
-    return false;
-}
-
-/* Only those that some thread waits for: finding the others would take a walk of the heap. */
-static Ref owned_synchronizers(const Snapshot *snapshot, const ThreadRecord *owner) {
-    Vector owned = {0};
-    FOR_EACH_THREAD(waiter, *snapshot) {
-        if (is_parked(waiter) && waiter->owner == owner && !contains(&owned, waiter->blocker))
-            vector_push(&owned, waiter->blocker);
-    }
-    Ref array = array_of_objects(BOOT_CLASS("java/lang/Object"), &owned);
-    free(owned.items);
-    return array;
-}
-
 typedef struct {
     int32_t max_depth;
     bool with_monitors, with_synchronizers;
 } Detail;
 
 /* 0 after a throw. */
-static Ref new_thread_info(const Snapshot *snapshot, const ThreadRecord *record, Detail detail) {
+static Ref new_thread_info(const ThreadRecord *record, Detail detail) {
     Ref trace = recorded_stack_trace(record), monitors = 0, depths = 0, synchronizers = 0;
     if (trace && detail.with_monitors &&
         (monitors = array_of_objects(BOOT_CLASS("java/lang/Object"), &record->monitors)))
         depths = unknown_depths(array_length(monitors));
     if (!has_exception() && detail.with_synchronizers)
-        synchronizers = owned_synchronizers(snapshot, record);
+        synchronizers = array_of_objects(BOOT_CLASS("java/lang/Object"), &record->synchronizers);
     if (has_exception()) return 0;
     Method *constructor =
         BOOT_METHOD(THREAD_INFO, "<init>",
@@ -70,13 +52,6 @@ static Ref new_thread_info(const Snapshot *snapshot, const ThreadRecord *record,
                                             ref_value(depths), ref_value(synchronizers)));
 }
 
-static const ThreadRecord *find_record(const Snapshot *snapshot, int64_t id) {
-    FOR_EACH_THREAD(record, *snapshot) {
-        if (record->id == id) return record;
-    }
-    return NULL;
-}
-
 /* A ThreadInfo[] for a long[] of ids, or for all threads if that is 0. Unknown threads get null. */
 static Ref describe_threads(Ref ids, Detail detail) {
     SCOPED_SNAPSHOT snapshot = take_snapshot(detail.max_depth, ids);
@@ -86,7 +61,7 @@ static Ref describe_threads(Ref ids, Detail detail) {
         const ThreadRecord *record =
             ids ? find_record(&snapshot, ELEMENTS(int64_t, ids)[i]) : &snapshot.threads[i];
         if (record && !record->is_virtual)
-            infos = with_element(infos, i, new_thread_info(&snapshot, record, detail));
+            infos = with_element(infos, i, new_thread_info(record, detail));
     }
     return infos;
 }
@@ -152,11 +127,8 @@ enum { CLOCK_KIND_MASK = 3, CLOCK_KIND_USER = 1, CLOCK_KIND_TOTAL = 2 };
 static int64_t read_thread_clock(const Thread *thread, int kind) {
     if (!thread->pthread) return 0; /* it is about to start */
     clockid_t clock;
-    struct timespec time;
-    if (pthread_getcpuclockid(thread->pthread, &clock) ||
-        clock_gettime((clock & ~CLOCK_KIND_MASK) | kind, &time))
-        return UNKNOWN;
-    return time.tv_sec * 1000000000 + time.tv_nsec;
+    if (pthread_getcpuclockid(thread->pthread, &clock)) return UNKNOWN;
+    return clock_nanos((clock & ~CLOCK_KIND_MASK) | kind);
 }
 
 static int64_t total_time(const Thread *thread) {
@@ -174,14 +146,18 @@ static int64_t allocated_bytes(const Thread *thread) {
 /* Leaves the results of unknown threads as they are. */
 static void measure_threads(Measure measure, const int64_t *ids, int64_t *results, int32_t count) {
     Class *virtual_thread = BOOT_CLASS("java/lang/BaseVirtualThread");
+    Map by_id = {0};
     stop_world();
-    for (const Thread *thread = all_threads; thread; thread = thread->next) {
-        if (!thread->object || is_subtype(class_of(thread->object), virtual_thread)) continue;
-        for (int32_t i = 0; i < count; i++)
-            if (ids[i] == FIELD(int64_t, thread->object, THREAD_CLASS, "tid"))
-                results[i] = measure(thread);
+    for (Thread *thread = all_threads; thread; thread = thread->next)
+        if (thread->object && !is_subtype(class_of(thread->object), virtual_thread))
+            map_put(&by_id, &FIELD(int64_t, thread->object, THREAD_CLASS, "tid"), sizeof *ids,
+                    thread);
+    for (int32_t i = 0; i < count; i++) {
+        const Thread *thread = map_get(&by_id, &ids[i], sizeof *ids);
+        if (thread) results[i] = measure(thread);
     }
     resume_world();
+    free(by_id.entries);
 }
 
 /* An id of 0 means the current thread. */

@@ -1,5 +1,5 @@
 /* The boot loader's unnamed module, and the packages from which it has loaded classes. */
-#include "../linking/modules.h"
+#include "linking/modules.h"
 #include "natives.h"
 
 #define NATIVE_CLASS "jdk/internal/loader/BootLoader"
@@ -36,6 +36,6 @@ NATIVE(getSystemPackageNames) {
 }
 
 NATIVE(getSystemPackageLocation) {
-    SCOPED_TEXT name = internal_package_name(arguments[0].ref);
+    SCOPED_TEXT name = internal_name_of(arguments[0].ref);
     return ref_value(new_string(system_package_location(find_package(&boot_loader, name))));
 }

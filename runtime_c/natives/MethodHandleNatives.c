@@ -1,9 +1,9 @@
 /* The JDK's way into the VM for method handles: resolving members, the places of fields, and the
  * targets of call sites. */
-#include "../linking/invoke.h"
-#include "../linking/resolution.h"
-#include "../reflection.h"
+#include "linking/invoke.h"
+#include "linking/resolution.h"
 #include "natives.h"
+#include "reflection.h"
 
 #define NATIVE_CLASS METHOD_HANDLE_NATIVES
 
@@ -59,14 +59,9 @@ NATIVE(resolve) {
 
 /* --- Fields, as Unsafe addresses them --- */
 
-static int64_t unsafe_offset(const Field *field) {
-    if (!HAS_ACCESS(field, ACC_STATIC)) return field->offset;
-    return field->offset - (uintptr_t)address_of(field->holder->mirror);
-}
-
 static Value field_offset(const Value *arguments) {
     const Field *field = member_name_field(arguments[0].ref);
-    return field ? long_value(unsafe_offset(field)) : NO_VALUE;
+    return field ? long_value(offset_in_object(field)) : NO_VALUE;
 }
 NATIVE_BIND("objectFieldOffset", NULL, field_offset);
 NATIVE_BIND("staticFieldOffset", NULL, field_offset);

@@ -1,5 +1,5 @@
 /* How java.lang.Module tells the VM of new modules, reads and exports. */
-#include "../linking/modules.h"
+#include "linking/modules.h"
 #include "natives.h"
 
 #define NATIVE_CLASS "java/lang/Module"
@@ -23,7 +23,7 @@ static Package *package_to_export(const Value *arguments) {
     if (!require_non_null(arguments[0].ref) || !require_non_null(arguments[1].ref)) return NULL;
     const Module *module = module_of(arguments[0].ref);
     if (!module->name || module->is_open) return NULL;
-    SCOPED_TEXT name = internal_package_name(arguments[1].ref);
+    SCOPED_TEXT name = internal_name_of(arguments[1].ref);
     Package *package = find_package(module->loader, name);
     if (package && package->module == module) return package;
     throw_new("java/lang/IllegalArgumentException", "Package %s not found in from_module %s", name,

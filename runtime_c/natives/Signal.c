@@ -1,8 +1,8 @@
 /* jdk.internal.misc.Signal: the names of signals, and Java's way to the handlers in signals.c. */
 #include <signal.h>
 
-#include "../signals.h"
 #include "natives.h"
+#include "signals.h"
 
 #define NATIVE_CLASS "jdk/internal/misc/Signal"
 

@@ -10,11 +10,7 @@ NATIVE_IGNORED(registerNatives);
 
 NATIVE(nanoTime) { return long_value(monotonic_nanos()); }
 
-NATIVE(currentTimeMillis) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return long_value(now.tv_sec * 1000 + now.tv_nsec / 1000000);
-}
+NATIVE(currentTimeMillis) { return long_value(epoch_millis()); }
 
 NATIVE(identityHashCode) {
     return int_value(arguments[0].ref ? identity_hash(arguments[0].ref) : 0);

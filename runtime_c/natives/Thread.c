@@ -93,10 +93,9 @@ NATIVE(unpark) {
 
 static int64_t park_deadline(bool is_absolute, int64_t time) {
     if (!is_absolute) return time ? deadline_after(time) : NO_DEADLINE;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+
     if (time >= INT64_MAX / 1000000) return NO_DEADLINE;
-    return deadline_after(MAX(time, 0) * 1000000 - (now.tv_sec * 1000000000 + now.tv_nsec));
+    return deadline_after(MAX(time, 0) * 1000000 - clock_nanos(CLOCK_REALTIME));
 }
 
 NATIVE(park) {

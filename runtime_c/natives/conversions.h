@@ -1,20 +1,10 @@
 /* Conversions of arguments and results that the natives of several classes share. */
 #pragma once
-#include "../reflection.h"
 #include "natives.h"
-
-enum { MAX_DIMENSIONS = 255 }; /* JVMS 4.3.2 */
+#include "reflection.h"
 
 /* Null for a null pointer, so that a failure passes through. */
 static inline Value mirror_value(const Class *type) { return ref_value(type ? type->mirror : 0); }
-
-static inline char *use_slashes(char *name) {
-    for (char *dot = name; dot && (dot = strchr(dot, '.'));) *dot = '/';
-    return name;
-}
-
-/* A class's name with slashes for its dots; malloc'd, or a null pointer for null. */
-static inline char *internal_name_of(Ref string) { return use_slashes(string_text(string)); }
 
 /* Stores an element that is 0 if making it threw. Returns the array, or then 0. */
 static inline Ref with_element(Ref array, int32_t index, Ref element) {

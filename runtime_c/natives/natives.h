@@ -9,9 +9,9 @@
  * NATIVE_IGNORED; each method that it would have registered is then declared here.
  */
 #pragma once
-#include "../calls.h"
-#include "../classes.h"
-#include "../heap.h"
+#include "calls.h"
+#include "classes.h"
+#include "heap.h"
 
 typedef Value (*NativeFunction)(const Value *arguments);
 

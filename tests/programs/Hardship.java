@@ -1,5 +1,6 @@
 import java.io.*;
 import java.lang.reflect.*;
+import java.nio.channels.FileChannel;
 import java.util.*;
 
 /** Does what its arguments name, for tests that limit the process. */
@@ -111,6 +112,44 @@ public class Hardship {
         }
     }
 
+    /** In all, more bytes of class files than the VM has room for. */
+    static int redefine() throws IOException {
+        var bytes = new ByteArrayOutputStream();
+        var file = new DataOutputStream(bytes);
+        file.writeLong(0xCAFEBABE_00000045L);
+        file.writeShort(6);
+        for (String text : List.of("Plugin", "java/lang/Object", "x".repeat(65_000))) {
+            file.write(1);
+            file.writeUTF(text);
+        }
+        file.write(new byte[] {7, 0, 1, 7, 0, 2, 0, 0, 0, 4, 0, 5, 0, 0, 0, 0, 0, 0, 0, 0});
+        byte[] plugin = bytes.toByteArray();
+        int named = 0;
+        for (int i = 0; i < 8000; i++) {
+            var loader = new ClassLoader() {
+                final Class<?> defined = defineClass(null, plugin, 0, plugin.length);
+            };
+            if (loader.defined.getName().equals("Plugin")) named++;
+            if (i % 1000 == 0) System.gc();
+        }
+        return named;
+    }
+
+    static int readTruncated() throws IOException {
+        File path = File.createTempFile("mapped", null);
+        try (var file = new RandomAccessFile(path, "rw")) {
+            path.delete();
+            var buffer = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 8192);
+            file.setLength(0);
+            return buffer.get(4096);
+        }
+    }
+
+    static String machine() {
+        Runtime runtime = Runtime.getRuntime();
+        return runtime.availableProcessors() + " " + (runtime.maxMemory() >> 20);
+    }
+
     public static void main(String[] actions) throws Exception {
         for (String action : actions) {
             System.out.println(switch (action) {
@@ -119,6 +158,9 @@ public class Hardship {
                 case "threads" -> startThreads();
                 case "files" -> openFiles();
                 case "fill" -> fillHeap();
+                case "redefine" -> redefine();
+                case "truncated" -> readTruncated();
+                case "machine" -> machine();
                 case "crash" -> crash(0);
                 case "crash-hot" -> crash(200_000);
                 case "overflow" -> overflow();

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -74,6 +75,29 @@ def test_a_trap_with_a_full_heap_reaches_the_handler(jvmjit: Jvm, hardship: Prog
     assert ": memory, at bci" in outcome.stderr
 
 
+def test_a_class_file_is_kept_once(java: Jvm, hardship: Program) -> None:
+    assert java.output(*hardship, "redefine") == "8000\n"
+
+
+def test_the_limits_of_a_control_group(jvmjit: Jvm, hardship: Program, tmp_path: Path) -> None:
+    """A private mount shows the process a group of either version, with 256 MB and half a CPU."""
+    for folder, name, text in [
+        (".", "memory.max", 256 << 20),
+        (".", "cpu.max", "50000 100000"),
+        ("memory", "memory.limit_in_bytes", 256 << 20),
+        ("cpu", "cpu.cfs_quota_us", 50_000),
+        ("cpu", "cpu.cfs_period_us", 100_000),
+    ]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        (tmp_path / folder / name).write_text(f"{text}\n")
+    script = 'mount --bind "$0" /sys/fs/cgroup && exec "$@"'
+    confined = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, str(tmp_path)]
+    if subprocess.run([*confined, "true"], capture_output=True).returncode:
+        pytest.skip("this machine allows no private mounts")
+    jvm = Jvm([*confined, *jvmjit.command], jvmjit.cache)
+    assert jvm.output(*hardship, "machine", "work") == "1 64\n" + WORK
+
+
 def children_of(pid: int) -> list[int]:
     lists = Path(f"/proc/{pid}/task").glob("*/children")
     return [int(child) for path in lists for child in path.read_text().split()]
@@ -104,6 +128,14 @@ def test_a_fault_is_reported_with_the_java_stack(
     assert outcome.stderr.startswith("jvmjit: fatal error: Segmentation fault at address (nil)")
     methods = [line.split("(")[0] for line in outcome.stderr.splitlines()[-2:]]
     assert methods == ["\tat Hardship.crash", "\tat Hardship.main"]
+
+
+@pytest.mark.slow
+def test_a_truncated_mapping_is_named_as_the_cause(jvmjit: Jvm, hardship: Program) -> None:
+    outcome = jvmjit.run(*hardship, "truncated", preexec_fn=limited(resource.RLIMIT_CORE, 0))
+    assert outcome.status == -signal.SIGABRT
+    assert "A mapped file was truncated" in outcome.stderr
+    assert "at Hardship.readTruncated" in outcome.stderr
 
 
 @pytest.mark.slow

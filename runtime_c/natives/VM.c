@@ -9,16 +9,11 @@
 
 NATIVE_IGNORED(initialize); /* it only registers natives */
 
-static bool is_ascii(const char *text) {
-    while (*text > 0) text++;
-    return !*text;
-}
-
 /* Text from the command line is in the locale's encoding, or in UTF-8 if the JDK lacks that. */
 static Ref new_platform_strings(const char **texts) {
     Ref strings = new_string_list(texts);
     for (int32_t i = 0; strings && i < array_length(strings); i++) {
-        if (is_ascii(texts[i])) continue;
+        if (is_ascii(texts[i], strlen(texts[i]))) continue;
         Ref bytes = new_byte_array(texts[i], strlen(texts[i]));
         Ref encoding = bytes ? new_string(nl_langinfo(CODESET)) : 0;
         if (!encoding) return 0;
@@ -69,13 +64,6 @@ NATIVE(vmProperties) { return ref_value(new_platform_strings(options.properties)
 /* Fixed, unlike java.io.tmpdir, so that other processes can find it. */
 NATIVE(getVMTemporaryDirectory) { return ref_value(new_string(P_tmpdir)); }
 
-static const char *launch_command(void) {
-    const char *command = "";
-    for (const char **pair = options.properties; pair && *pair; pair += 2)
-        if (!strcmp(pair[0], "sun.java.command")) command = pair[1];
-    return command;
-}
-
 static char *joined_vm_arguments(void) {
     char *joined = format_text("%s", "");
     for (const char **argument = options.vm_arguments; argument && *argument; argument++) {
@@ -88,8 +76,8 @@ static char *joined_vm_arguments(void) {
 NATIVE(initAgentProperties) {
     SCOPED_TEXT vm_arguments = joined_vm_arguments();
     Ref pairs =
-        new_string_list((const char *[]){"sun.java.command", launch_command(), "sun.jvm.args",
-                                         vm_arguments, "sun.jvm.flags", "", NULL});
+        new_string_list((const char *[]){"sun.java.command", given_property("sun.java.command"),
+                                         "sun.jvm.args", vm_arguments, "sun.jvm.flags", "", NULL});
     Method *put = BOOT_METHOD("java/util/Properties", "put",
                               "(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
     for (int32_t i = 0; !has_exception() && i < array_length(pairs); i += 2) {

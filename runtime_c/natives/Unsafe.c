@@ -1,6 +1,6 @@
 /* jdk.internal.misc.Unsafe. A place is a base object and an offset; with a null base the offset is
  * an address. Nothing here polls between finding a place and using it. Argument 0 is the receiver.
- * Parking is with the threads, and defineClass0 in class_loader.c. */
+ * Parking is with the threads, and defineClass0 in ClassLoader.c. */
 #include "conversions.h"
 
 #define NATIVE_CLASS "jdk/internal/misc/Unsafe"
@@ -125,12 +125,8 @@ NATIVE(copySwapMemory0) {
 
 /* --- Layout --- */
 
-/* A static field's base is its class's mirror. */
 static Value offset_value(const Field *field) {
-    if (!field) return NO_VALUE;
-    uintptr_t base =
-        HAS_ACCESS(field, ACC_STATIC) ? (uintptr_t)address_of(field->holder->mirror) : 0;
-    return long_value(field->offset - base);
+    return field ? long_value(offset_in_object(field)) : NO_VALUE;
 }
 
 /* Null after a throw. */

@@ -1,11 +1,6 @@
-/* The life of a thread, and safepoints. */
-#include <errno.h>
-#include <limits.h>
-#include <linux/futex.h>
+/* The life of a thread: starting, attaching and ending. */
 #include <signal.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "calls.h"
 #include "classes.h"
@@ -22,7 +17,6 @@ enum {
     DEFAULT_STACK_SIZE = 1 << 20,
     STACK_SCALE = 4,           /* baseline frames are about this much larger than HotSpot's */
     STACK_RESERVE = 512 << 10, /* for C, libraries and Python below the last Java frame */
-    RESERVED_ACCESS_ROOM = 64 << 10,
     FAULT_STACK_SIZE = 128 << 10,
     MAX_LOCKS = 1 << 22,
     SPARE_LOCKS = 1 << 13, /* optimised code enters a monitor that it holds without a check */
@@ -33,125 +27,12 @@ __thread Thread *self;
 static __thread bool is_own_thread; /* not one that a library has attached */
 Thread *all_threads;
 
-/* Held while the world is stopped, and to change the list. Taken outside the Java state. */
-static pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t thread_ended = PTHREAD_COND_INITIALIZER;
 static Thread *spare_threads; /* never freed, so that a late wake-up does no harm */
 static uint32_t thread_count, user_thread_count;
 
-static uint32_t is_stopping; /* a futex; seq_cst against Thread.in_java */
-static Thread *stopper;
 static Ref system_group, main_group;
-
-static void futex_wait(uint32_t *word, uint32_t seen, int64_t deadline) {
-    struct timespec until = {deadline / 1000000000, deadline % 1000000000};
-    syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, seen,
-            deadline == NO_DEADLINE ? NULL : &until, NULL, FUTEX_BITSET_MATCH_ANY);
-}
-
-static void futex_wake(uint32_t *word) { syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX); }
-
-void enter_java(void) {
-    Thread *thread = self;
-    for (;;) {
-        __atomic_store_n(&thread->in_java, true, __ATOMIC_SEQ_CST);
-        if (LIKELY(!__atomic_load_n(&is_stopping, __ATOMIC_SEQ_CST)) || stopper == thread) return;
-        int saved_errno = errno;
-        leave_java();
-        futex_wait(&is_stopping, true, NO_DEADLINE);
-        errno = saved_errno;
-    }
-}
-
-void safepoint_poll(void) {
-    if (UNLIKELY(__atomic_load_n(&is_stopping, __ATOMIC_RELAXED))) OUTSIDE_JAVA((void)0);
-}
-
-void stop_world(void) {
-    OUTSIDE_JAVA(pthread_mutex_lock(&threads_lock));
-    stopper = self;
-    __atomic_store_n(&is_stopping, true, __ATOMIC_SEQ_CST);
-    for (Thread *thread = all_threads; thread; thread = thread->next)
-        if (thread != self) STORE_RELEASE(thread->state.stack_limit, UINTPTR_MAX);
-    for (Thread *thread = all_threads; thread; thread = thread->next) {
-        for (int spins = 0; thread != self && __atomic_load_n(&thread->in_java, __ATOMIC_SEQ_CST);
-             spins++) {
-            if (spins < 2000)
-                cpu_pause();
-            else if (spins < 2100)
-                sched_yield();
-            else
-                usleep(50);
-        }
-    }
-}
-
-void resume_world(void) {
-    for (Thread *thread = all_threads; thread; thread = thread->next)
-        thread->state.stack_limit = thread->usable_stack_limit;
-    stopper = NULL;
-    __atomic_store_n(&is_stopping, false, __ATOMIC_SEQ_CST);
-    futex_wake(&is_stopping);
-    pthread_mutex_unlock(&threads_lock);
-}
-
-static bool find_reserved_access(Method *method, uint32_t bci, void *remaining) {
-    (void)bci;
-    if (method->info->flags & MEMBER_RESERVED_STACK) *(int *)remaining = -1;
-    return *(int *)remaining > 0 && --*(int *)remaining > 0;
-}
-
-/* A lock's critical section may overrun the limit a little, lest it leave the lock broken. */
-static bool may_use_reserve(uintptr_t here) {
-    int remaining = 8;
-    if (here < self->usable_stack_limit - RESERVED_ACCESS_ROOM) return false;
-    walk_frames(self, find_reserved_access, &remaining);
-    return remaining < 0;
-}
-
-bool check_stack(void) {
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
-    if (LIKELY(here >= self->state.stack_limit)) return true;
-    safepoint_poll();
-    if (here >= self->usable_stack_limit || may_use_reserve(here)) return true;
-    throw_stack_overflow();
-    return false;
-}
-
-void await_wakeup(uint32_t seen, int64_t deadline) {
-    OUTSIDE_JAVA(futex_wait(&self->wakeups, seen, deadline));
-}
-
-void wake(Thread *thread) {
-    __atomic_add_fetch(&thread->wakeups, 1, __ATOMIC_SEQ_CST);
-    futex_wake(&thread->wakeups);
-}
-
-Thread *thread_of(Ref object) { return LOAD_ACQUIRE(FIELD(Thread *, object, THREAD, "eetop")); }
-
-void wake_thread_object(Ref object, bool give_permit) {
-    Thread *thread = thread_of(object);
-    if (!thread) return;
-    if (give_permit) __atomic_store_n(&thread->permit, true, __ATOMIC_SEQ_CST);
-    wake(thread);
-}
-
-int64_t deadline_after(int64_t nanos) {
-    int64_t now = monotonic_nanos();
-    return nanos > NO_DEADLINE - now ? NO_DEADLINE : now + nanos;
-}
-
-bool is_interrupted(bool clear) {
-    uint8_t *flag = &FIELD(uint8_t, self->object, THREAD, "interrupted");
-    return LOAD_ACQUIRE(*flag) && (!clear || __atomic_exchange_n(flag, 0, __ATOMIC_SEQ_CST));
-}
-
-void set_status_of(Ref object, ThreadStatus status) {
-    Ref holder = object ? FIELD(Ref, object, THREAD, "holder") : 0;
-    if (holder) STORE_RELEASE(FIELD(int32_t, holder, HOLDER, "threadStatus"), status);
-}
-
-void set_thread_status(ThreadStatus status) { set_status_of(self->object, status); }
 
 static Thread *new_thread(void) {
     size_t size = (INSPECTED_LOCKS + MAX_LOCKS) * 8 + MAX_LOCAL_HANDLES * sizeof(Ref);

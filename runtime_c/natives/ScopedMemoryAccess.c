@@ -25,18 +25,12 @@ static bool find_access(Method *method, uint32_t bci __attribute__((unused)), vo
     return !search->is_found;
 }
 
-static bool contains(const Vector *threads, const Thread *thread) {
-    for (size_t i = 0; i < threads->count; i++)
-        if (threads->items[i] == (uintptr_t)thread) return true;
-    return false;
-}
-
 /* The threads that are within an access, out of the suspects or, given none, out of all. */
 static Vector accessing_threads(const Class *accessor, const Vector *suspects) {
     Vector threads = {0};
     stop_world();
     for (Thread *thread = all_threads; thread; thread = thread->next) {
-        if (thread == self || (suspects && !contains(suspects, thread))) continue;
+        if (thread == self || (suspects && !vector_contains(suspects, (uintptr_t)thread))) continue;
         Search search = {accessor, false};
         walk_frames(thread, find_access, &search);
         if (search.is_found) vector_push(&threads, (uintptr_t)thread);

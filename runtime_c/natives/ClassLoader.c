@@ -1,6 +1,6 @@
 /* java.lang.ClassLoader, and the natives of other classes that find or define a class by name. */
-#include "../events/events.h"
 #include "conversions.h"
+#include "events/events.h"
 
 #define NATIVE_CLASS "java/lang/ClassLoader"
 
@@ -37,12 +37,7 @@ static Class *define_from_array(Definition definition, const Value *slice, Ref s
         throw_with_cause("java/lang/ArrayIndexOutOfBoundsException", NULL, 0);
         return NULL;
     }
-    if (offset < 0 || offset > array_length(array) - length) {
-        throw_new("java/lang/ArrayIndexOutOfBoundsException",
-                  "Array region %d..%lld out of bounds for length %d", offset,
-                  (long long)offset + length, array_length(array));
-        return NULL;
-    }
+    if (!check_array_region(array, offset, length)) return NULL;
     return define_from_memory(definition, slice[0].ref, ELEMENTS(char, array) + offset, length,
                               source);
 }
@@ -77,7 +72,6 @@ NATIVE(defineClass0) {
         .source = "__JVM_LookupDefineClass__",
         .protection_domain = arguments[6].ref,
         .class_data = arguments[9].ref,
-        .host = host,
         .nest_host = flags & NESTMATE_CLASS ? nest_host_of(host) : NULL,
         .is_hidden = flags & HIDDEN_CLASS,
         .is_strong = !(flags & HIDDEN_CLASS) || flags & STRONG_LOADER_LINK,
@@ -129,7 +123,7 @@ NATIVE(forName0) {
     if (!require_non_null(arguments[0].ref)) return NO_VALUE;
     SCOPED_TEXT name = string_text(arguments[0].ref);
     bool is_binary_name = !strchr(name, '/');
-    if (is_binary_name) use_slashes(name);
+    if (is_binary_name) replace_char(name, '.', '/');
     if (!is_binary_name || !is_class_name(name)) {
         throw_new("java/lang/ClassNotFoundException", "%s", name);
         return NO_VALUE;

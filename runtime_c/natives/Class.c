@@ -1,8 +1,8 @@
 /* java.lang.Class: what a mirror tells of its class. Arrays and primitives have no class file, so
- * whatever comes from one is empty or null for them. Class.forName is in class_loader.c, and the
+ * whatever comes from one is empty or null for them. Class.forName is in ClassLoader.c, and the
  * assertion status in assertions.c. */
-#include "../linking/invoke.h"
 #include "conversions.h"
+#include "linking/invoke.h"
 
 #define NATIVE_CLASS "java/lang/Class"
 #define THIS_CLASS class_of_mirror(arguments[0].ref)

@@ -40,9 +40,8 @@ static Key identify_program(void) {
     for (const char **word = options.worker; *word; word++)
         if (!strncmp(*word, "--", 2)) key = key_of_bytes(*word, strlen(*word), key);
     if (options.execution_mode == MODE_COMPILE) return key; /* which uses no profile */
-    for (const char **property = options.properties; *property; property += 2)
-        if (!strcmp(*property, "java.class.path"))
-            key = key_of_bytes(property[1], strlen(property[1]), key);
+    const char *class_path = given_property("java.class.path");
+    key = key_of_bytes(class_path, strlen(class_path), key);
     return options.main ? key_of_bytes(options.main, strlen(options.main), key) : key;
 }
 
