@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from jvmjit.frontend.classfile import MAGIC
+from jvmjit.frontend.classfile import MAGIC, ClassFile, parse
+from jvmjit.frontend.format_check import check_format
 from jvmjit.launcher.host import JAVA_VERSION
 
 from .messages import ToolError
@@ -17,6 +18,7 @@ from .messages import ToolError
 _VERSIONS = "META-INF/versions/"
 _VERSIONED = re.compile(_VERSIONS + r"([1-9][0-9]{0,8})/(.+)")
 _FIRST_VERSIONED_RELEASE = 8
+_NAME_IS_UTF8 = 0x800  # a flag of a zip's member
 # zipfile has no one error for damage. RuntimeError is for encryption and unknown methods.
 _ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError
 
@@ -27,6 +29,13 @@ class Entry(NamedTuple):
     origin: str
     read: Callable[[], bytes]
     is_in_jdk: bool = False
+
+    def checked(self) -> ClassFile:
+        """Parsed, and past the format check (JVMS 4.8), which the JDK's own classes are spared."""
+        classfile = parse(self.read())
+        if not self.is_in_jdk:
+            check_format(classfile)
+        return classfile
 
 
 def _unreadable(path: str | Path, error: OSError) -> ToolError:
@@ -130,7 +139,7 @@ class Jar:
 
 def _member_name(member: zipfile.ZipInfo) -> str:
     """Java takes names for UTF-8 even without the flag that says so."""
-    if member.flag_bits & 0x800 or member.filename.isascii():
+    if member.flag_bits & _NAME_IS_UTF8 or member.filename.isascii():
         return member.filename
     try:
         return member.filename.encode("cp437").decode()

@@ -1,9 +1,8 @@
 """Loads and lays out classes (JVMS 5.3.5) without a VM, as if one loader defined them all."""
 
-from jvmjit.frontend.classfile import Access, ClassFile, parse
+from jvmjit.frontend.classfile import Access, ClassFile
 from jvmjit.frontend.descriptors import package_of
 from jvmjit.frontend.errors import IncompatibleClassChangeError, LinkageError, NoClassDefFoundError
-from jvmjit.frontend.format_check import check_format
 from jvmjit.vm.class_table import read_attribute
 from jvmjit.vm.layout import Layout
 
@@ -56,9 +55,7 @@ class Loader:
         if not entry:
             raise MissingClass(name)
         try:
-            classfile = parse(entry.read())
-            if not entry.is_in_jdk:
-                check_format(classfile)
+            classfile = entry.checked()
         except LinkageError as error:
             raise NoClassDefFoundError(f"{entry.origin} ({describe_fault(error)})") from None
         if classfile.name != name:

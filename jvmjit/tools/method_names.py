@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from jvmjit.frontend.classfile import Method, parse
+from jvmjit.frontend.classfile import Method
 from jvmjit.frontend.descriptors import signature
 from jvmjit.frontend.errors import LinkageError
-from jvmjit.frontend.format_check import check_format
 
 from .class_path import ClassPath
 from .listing.text import java_type
@@ -120,9 +119,7 @@ def _declared(name: str, class_path: ClassPath) -> list[Method]:
     if not entry:
         return []
     try:
-        classfile = parse(entry.read())
-        if not entry.is_in_jdk:
-            check_format(classfile)
+        classfile = entry.checked()
     except LinkageError as error:
         raise ToolError(f"cannot read {entry.origin}: {describe_fault(error)}") from None
     return classfile.methods if classfile.name == name else []

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from jvmjit.frontend.classfile import ClassFile, parse
 from jvmjit.frontend.descriptors import package_of
 from jvmjit.frontend.errors import LinkageError, VerifyError
-from jvmjit.frontend.format_check import check_format
 from jvmjit.frontend.verifier import Superclass, verify
 from jvmjit.vm.layout import Layout
 
@@ -37,9 +36,7 @@ class _Checker:
 
     def check(self, entry: Entry) -> Fault | None:
         try:
-            classfile = parse(entry.read())
-            check_format(classfile)
-            self._link(classfile)
+            self._link(entry.checked())
         except (LinkageError, ToolError) as error:
             problem = describe_fault(error) if isinstance(error, LinkageError) else str(error)
             return Fault(entry.origin, problem)
