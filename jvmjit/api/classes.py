@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from jvmjit.frontend.classfile import Access, decode_text
 from jvmjit.frontend.descriptors import signature
-from jvmjit.tools.messages import dotted
+from jvmjit.tools.java_names import dotted
+from jvmjit.tools.messages import candidates
 
 
 class JavaMethod(NamedTuple):
@@ -50,12 +51,10 @@ class JavaClass:
         named = [each for each in usable if each.name == name]
         if found := [each for each in named if each.descriptor.startswith(start)]:
             return found
-        close = [str(each) for each in named] or get_close_matches(
-            name, {each.name for each in usable}
-        )
+        close = named or get_close_matches(name, {each.name for each in usable})
         raise AttributeError(
             f"{self} has no {'instance' if has_receiver else 'static'} method {text}"
-            + f"; the candidates are {', '.join(close)}" * bool(close)
+            + candidates(close)
         )
 
     def __str__(self) -> str:

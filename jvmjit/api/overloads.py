@@ -7,7 +7,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 from jvmjit.frontend.classfile import Access
-from jvmjit.tools.listing.text import java_type
+from jvmjit.tools.java_names import java_type
+from jvmjit.tools.messages import candidates
 from jvmjit.vm.call_sites.conversions import BOXES
 
 from .classes import Instance, JavaClass, JavaMethod
@@ -165,7 +166,6 @@ def choose(subject: str, methods: Sequence[JavaMethod], kinds: Sequence[Hashable
     if len(best) == 1:
         return best[0]
     problem = "is ambiguous for" if best else "cannot take"
-    candidates = [choice.method for choice in best] or methods
-    listed = ", ".join(map(str, candidates))
+    listed = candidates([choice.method for choice in best] or methods)
     given = ", ".join(map(_name_of, kinds))
-    raise TypeError(f"{subject} {problem} ({given}); the candidates are {listed}")
+    raise TypeError(f"{subject} {problem} ({given}){listed}")

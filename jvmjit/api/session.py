@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
-from jvmjit.tools.messages import dotted
+from jvmjit.tools.java_names import dotted
 
 from .arguments import ArgumentWriter
 from .classes import Instance, JavaClass

@@ -8,7 +8,8 @@ from jvmjit.vm.layout import Layout
 
 from .class_path import ClassPath
 from .containers import Entry
-from .messages import ToolError, describe_fault, dotted
+from .java_names import dotted
+from .messages import ToolError, describe_fault
 
 _DEEPEST_HIERARCHY = 200  # Python's stack holds this many
 

@@ -1,9 +1,12 @@
 """How the tools word what goes wrong, and make text from class files safe for a terminal."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 from jvmjit.frontend.errors import LinkageError, UnsupportedClassVersionError
+
+_MOST_CANDIDATES = 20
 
 
 class ToolError(Exception):
@@ -29,12 +32,16 @@ def complain(message: str) -> None:
         print(f"jvmjit-tool: {printable(message)}", file=sys.stderr)
 
 
-def dotted(name: str) -> str:
-    return name.replace("/", ".")
-
-
 def counted(count: int, singular: str, plural: str) -> str:
     return f"{count} {singular if count == 1 else plural}"
+
+
+def candidates(found: Sequence[object]) -> str:
+    """The end of a message about a name that is wrong or ambiguous. Empty if none was found."""
+    shown = ", ".join(map(str, found[:_MOST_CANDIDATES]))
+    if len(found) > _MOST_CANDIDATES:
+        shown += f" and {len(found) - _MOST_CANDIDATES} more"
+    return f"; the candidates are {shown}" if found else ""
 
 
 def describe_fault(error: LinkageError) -> str:

@@ -10,11 +10,10 @@ from jvmjit.frontend.descriptors import signature
 from jvmjit.frontend.errors import LinkageError
 
 from .class_path import ClassPath
-from .listing.text import java_type
-from .messages import ToolError, describe_fault, dotted
+from .java_names import dotted, java_type, unqualified
+from .messages import ToolError, candidates, describe_fault
 
 HELP = "pkg.Class.name, with an optional descriptor such as (II)I; * stands for any text"
-_MOST_CANDIDATES = 20
 
 
 class MethodName(NamedTuple):
@@ -29,14 +28,12 @@ class MethodName(NamedTuple):
     @property
     def short(self) -> str:
         """Such as `String.charAt`."""
-        return f"{self.holder.rpartition('.')[2]}.{self.name}"
+        return f"{unqualified(self.holder)}.{self.name}"
 
     @property
     def in_java(self) -> str:
         """Such as `java.lang.String.charAt(int)`."""
-        types = (
-            java_type(each).rpartition(".")[2] for each in signature(self.descriptor).parameters
-        )
+        types = (unqualified(java_type(each)) for each in signature(self.descriptor).parameters)
         return f"{self.holder}.{self.name}({', '.join(types)})"
 
     def __str__(self) -> str:
@@ -56,7 +53,8 @@ class MethodPattern:
         if not (self.name and all(self.holder.split("."))):
             raise ToolError(f"'{text}' is not a method: write {HELP}")
         # The result's type may be left out.
-        self._descriptor = bracket + rest.replace(".", "/") + "*" * (not rest or rest[-1] == ")")
+        any_result = "*" if not rest or rest.endswith(")") else ""
+        self._descriptor = bracket + rest.replace(".", "/") + any_result
 
     @property
     def has_wildcard(self) -> bool:
@@ -74,12 +72,9 @@ class MethodPattern:
         known = list(dict.fromkeys(methods))
         found = [method for method in known if self.matches(method)]
         if len(found) > 1 and (only_one or not self.has_wildcard):
-            raise ToolError(f"{self.text} is ambiguous; {_listed(found)}")
+            raise ToolError(f"{self.text} is ambiguous{candidates(found)}")
         if not found:
-            nearest = self._nearest(known)
-            raise ToolError(
-                f"no method matches {self.text}" + f"; {_listed(nearest)}" * any(nearest)
-            )
+            raise ToolError(f"no method matches {self.text}{candidates(self._nearest(known))}")
         return found
 
     def _nearest(self, known: Sequence[MethodName]) -> list[MethodName]:
@@ -88,12 +83,6 @@ class MethodPattern:
         if self.name in names:
             names = [self.name]
         return [each for name in names for each in pool or known if each.name == name] or pool
-
-
-def _listed(methods: Sequence[MethodName]) -> str:
-    more = len(methods) - _MOST_CANDIDATES
-    shown = ", ".join(map(str, methods[:_MOST_CANDIDATES]))
-    return f"the candidates are {shown}" + f" and {more} more" * (more > 0)
 
 
 def find_methods(text: str, class_path: ClassPath, only_one: bool = False) -> list[Method]:
@@ -105,11 +94,11 @@ def find_methods(text: str, class_path: ClassPath, only_one: bool = False) -> li
         names = [pattern.holder.replace(".", "/")]
     methods = {MethodName.of(each): each for name in names for each in _declared(name, class_path)}
     if not methods:
-        known = {dotted(name).rpartition(".")[2]: dotted(name) for name in class_path.names()}
-        close = [known[each] for each in get_close_matches(pattern.holder.split(".")[-1], known)]
+        known = {unqualified(dotted(name)): dotted(name) for name in class_path.names()}
+        close = [known[each] for each in get_close_matches(unqualified(pattern.holder), known)]
         raise ToolError(
             f"no class {pattern.holder} with methods is in the JDK or on the class path"
-            + f"; the candidates are {', '.join(close)}" * bool(close)
+            + candidates(close)
         )
     return [methods[name] for name in pattern.select(methods, only_one)]
 

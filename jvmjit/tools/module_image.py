@@ -9,7 +9,8 @@ from jvmjit.frontend.classfile import encode_text
 from jvmjit.frontend.descriptors import package_of
 
 from .containers import Entry
-from .messages import ToolError, dotted
+from .java_names import dotted
+from .messages import ToolError
 
 _PROTOTYPES = {
     "JIMAGE_Open": (c_void_p, [c_char_p, POINTER(c_int32)]),

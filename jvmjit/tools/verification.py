@@ -14,8 +14,9 @@ from jvmjit.vm.layout import Layout
 
 from .class_path import ClassPath
 from .containers import Entry
+from .java_names import dotted
 from .loader import Loader, MissingClass, superclasses_of
-from .messages import ToolError, describe_fault, dotted
+from .messages import ToolError, describe_fault
 
 
 class Fault(NamedTuple):

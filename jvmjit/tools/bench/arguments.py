@@ -5,16 +5,18 @@ from contextlib import suppress
 
 from jvmjit.frontend.classwriter import CodeWriter, Label
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, PRIMITIVE_NAMES
+from jvmjit.frontend.opcodes import ELEMENT_OF_ARRAY_TYPE
 
-from ..messages import ToolError, dotted
+from ..java_names import java_type
+from ..messages import ToolError
 
 STRING = "Ljava/lang/String;"
 _TAKE_TEXT = STRING, "Ljava/lang/CharSequence;", "Ljava/lang/Object;"
 _RANDOM = "java/util/Random"
-# For each element type, newarray's operand (JVMS 6.5) and the instruction that stores one.
-_ARRAYS = {
-    letter: (4 + number, prefix + "astore")
-    for number, (letter, prefix) in enumerate(zip("ZCFDBSIJ", "bcfdbsil", strict=True))
+_ARRAY_TYPES = {letter: operand for operand, letter in ELEMENT_OF_ARRAY_TYPE.items()}
+_STORES = {
+    letter: prefix + "astore"
+    for letter, prefix in zip((*"ZBCSIJFD", STRING), "bbcsilfda", strict=True)
 }
 
 
@@ -43,17 +45,16 @@ def _push_listed(code: CodeWriter, element: str, items: list[str]) -> None:
     if element == STRING:
         code.with_class("anewarray", STRING[1:-1])
     else:
-        code.emit("newarray", _ARRAYS[element][0])
+        code.emit("newarray", _ARRAY_TYPES[element])
     for index, item in enumerate(items):
         push_argument(code.emit("dup").push(index), element, item)
-        code.emit("aastore" if element == STRING else _ARRAYS[element][1])
+        code.emit(_STORES[element])
 
 
 def _push_random(code: CodeWriter, letter: str, length: int) -> None:
     """Seeded by its place in the code, so two parameters differ. It uses locals 0 to 2."""
-    array_type, store = _ARRAYS[letter]
     drawn = letter if letter in "ZJFD" else "I"
-    code.push(length).emit("newarray", array_type).emit("astore_0")
+    code.push(length).emit("newarray", _ARRAY_TYPES[letter]).emit("astore_0")
     code.with_class("new", _RANDOM).emit("dup").push(len(code.bytecode)).emit("i2l")
     code.with_member("invokespecial", _RANDOM, "<init>", "(J)V").emit("astore_1")
     code.push(0).emit("istore_2")
@@ -62,7 +63,7 @@ def _push_random(code: CodeWriter, letter: str, length: int) -> None:
     code.emit("aload_0").emit("iload_2").emit("aload_1")
     name = "next" + PRIMITIVE_NAMES[drawn].title()
     code.with_member("invokevirtual", _RANDOM, name, "()" + drawn)
-    code.emit(store).emit("iinc", 2, 1).emit("goto", loop).place(end)
+    code.emit(_STORES[letter]).emit("iinc", 2, 1).emit("goto", loop).place(end)
     code.emit("aload_0")
 
 
@@ -79,13 +80,8 @@ def push_argument(code: CodeWriter, descriptor: str, text: str) -> None:
             _push_listed(code, element, text.split(",") if text else [])
         else:
             raise ToolError(
-                f"an argument of type {_type_name(descriptor)} cannot be given here;"
+                f"an argument of type {java_type(descriptor)} cannot be given here;"
                 " time a static method that makes it and calls this one"
             )
         return
-    raise ToolError(f"'{text[:80]}' is not a value of type {_type_name(descriptor)}")
-
-
-def _type_name(descriptor: str) -> str:
-    element = descriptor.lstrip("[")
-    return PRIMITIVE_NAMES.get(element, dotted(element[1:-1])) + "[]" * descriptor.count("[")
+    raise ToolError(f"'{text[:80]}' is not a value of type {java_type(descriptor)}")

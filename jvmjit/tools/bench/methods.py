@@ -12,7 +12,8 @@ import psutil
 
 from jvmjit.frontend.classfile import Method
 
-from ..messages import ToolError, counted, dotted
+from ..java_names import dotted
+from ..messages import ToolError, counted
 from .configurations import Configuration
 from .experiment import Sample
 from .harness import DESCRIBE, STOP, Harness

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from jvmjit.codegen.line_tables import tags_of_nodes
 
-from ..listing.text import java_type
+from ..java_names import java_type
 from .cold_paths import settled
 from .model import Line
 from .records import THREAD_FIELDS

@@ -11,8 +11,7 @@ from jvmjit.records.memory import record
 from jvmjit.records.tables import read_items
 from jvmjit.records.views import MethodView
 
-from ..listing.text import java_type
-from ..messages import dotted
+from ..java_names import dotted, java_type, unqualified
 from ..method_names import MethodName
 from .model import Place
 
@@ -49,7 +48,7 @@ def method_name(method: Any) -> MethodName:
 
 
 def short_class_name(name: str) -> str:
-    return (java_type(name) if name[0] == "[" else dotted(name)).rpartition(".")[2]
+    return unqualified(java_type(name) if name[0] == "[" else dotted(name))
 
 
 @cache

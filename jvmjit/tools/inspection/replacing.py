@@ -9,7 +9,8 @@ from jvmjit.codegen.knobs import parse_knobs
 from jvmjit.codegen.modules import BadModule, compile_edited, read_unit
 from jvmjit.optimizer.settings import USUAL
 
-from ..messages import ToolError, dotted, printable
+from ..java_names import dotted
+from ..messages import ToolError, printable
 from ..method_names import MethodName, MethodPattern
 
 

@@ -3,8 +3,9 @@
 from jvmjit.frontend.classfile import Reader, Tag
 from jvmjit.frontend.errors import ClassFormatError
 
+from ..java_names import java_type
 from .constants import constant
-from .text import Lines, java_type
+from .text import Lines
 
 # Tables 4.7.20-A to C: what is annotated, and the size in bytes of each field of `target_info`.
 _PARAMETER, _OFFSET = {"index": 1}, {"offset": 2}

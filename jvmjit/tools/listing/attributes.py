@@ -5,19 +5,11 @@ from collections.abc import Callable, Iterable
 from jvmjit.frontend.classfile import Attribute, ConstantPool, Reader
 from jvmjit.frontend.errors import ClassFormatError
 
+from ..java_names import java_type
 from . import annotations
 from .constants import constant, reference, tagged_constant
 from .stack_maps import list_stack_map
-from .text import (
-    INNER_CLASS_FLAGS,
-    ORIGIN_FLAGS,
-    FlagNames,
-    Lines,
-    flag_words,
-    hex_dump,
-    indented,
-    java_type,
-)
+from .text import INNER_CLASS_FLAGS, ORIGIN_FLAGS, FlagNames, Lines, flag_words, hex_dump, indented
 
 _PARAMETER_FLAGS = ORIGIN_FLAGS | {0x10: "final"}
 _MODULE_FLAGS = ORIGIN_FLAGS | {0x20: "open"}

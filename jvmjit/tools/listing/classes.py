@@ -6,7 +6,8 @@ from jvmjit.frontend.format_check import check_format
 from jvmjit.frontend.format_pool import grammar_of
 from jvmjit.frontend.verifier import Frame, frames_of
 
-from ..messages import describe_fault, dotted
+from ..java_names import dotted, java_type
+from ..messages import describe_fault
 from .attributes import list_attributes, list_bytes
 from .constants import constant, list_pool
 from .instructions import list_instructions
@@ -20,7 +21,6 @@ from .text import (
     flag_words,
     flags_line,
     indented,
-    java_type,
 )
 
 _NOT_MODIFIERS = {"super", "interface", "annotation", "enum", "module"}

@@ -8,8 +8,9 @@ from jvmjit.frontend.opcodes import ELEMENT_OF_ARRAY_TYPE, OPCODES, Instruction,
 from jvmjit.frontend.verifier import Frame, describe
 from jvmjit.frontend.verifier.types import SECOND_HALF
 
+from ..java_names import java_type
 from .constants import tagged_constant
-from .text import Lines, commented, hex_dump, indented, java_type
+from .text import Lines, commented, hex_dump, indented
 
 _WITH_SECOND_OPERAND = "increment", "dimensions", "interface", "dynamic"
 _WITH_POOL_INDEX = "short_pool", "pool", "dimensions", "interface", "dynamic"

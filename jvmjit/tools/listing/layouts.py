@@ -7,8 +7,8 @@ from jvmjit.frontend.classfile import Access
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER
 from jvmjit.vm.layout import Layout
 
-from ..messages import dotted
-from .text import Lines, java_type
+from ..java_names import dotted, java_type
+from .text import Lines
 
 
 class _Row(NamedTuple):

@@ -1,15 +1,11 @@
-"""The pieces that all parts of a listing share: columns, flags and Java's names for types."""
+"""The pieces that all parts of a listing share: columns and flags."""
 
 from collections.abc import Iterable, Iterator
-
-from ..messages import dotted
 
 Lines = Iterator[str]
 FlagNames = dict[int, str]
 
 _COMMENT_COLUMN = 40
-_KEYWORDS = "boolean byte char short int long float double void"
-_PRIMITIVES = dict(zip("ZBCSIJFDV", _KEYWORDS.split(), strict=True))
 
 _VISIBILITY = {0x1: "public", 0x2: "private", 0x4: "protected"}
 _MEMBER = _VISIBILITY | {0x8: "static", 0x10: "final", 0x1000: "synthetic"}
@@ -38,12 +34,6 @@ def flag_words(flags: int, names: FlagNames) -> list[str]:
 def flags_line(flags: int, names: FlagNames) -> str:
     words = ", ".join(["ACC_" + word.upper() for word in flag_words(flags, names)])
     return f"flags: (0x{flags:04x}) {words}".rstrip()
-
-
-def java_type(descriptor: str) -> str:
-    element = descriptor.lstrip("[")
-    name = dotted(element[1:-1]) if element[:1] == "L" else _PRIMITIVES.get(element, element)
-    return name + "[]" * (len(descriptor) - len(element))
 
 
 def hex_dump(data: bytes) -> Lines:
