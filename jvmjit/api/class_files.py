@@ -4,12 +4,11 @@ from pathlib import Path
 
 from jvmjit.frontend.classfile import ClassFile, parse
 from jvmjit.frontend.format_check import check_format
-from jvmjit.tools.class_path import open_class_path
+from jvmjit.tools.class_path import ClassPathLike, PathLike, class_path_text, open_class_path
 from jvmjit.tools.containers import Entry, open_input
 from jvmjit.tools.verification import Verification, verify_classes
 
 from .errors import bad_input_as_value_error
-from .paths import ClassPathLike, PathLike, class_path_text
 
 Bytes = bytes | bytearray | memoryview
 

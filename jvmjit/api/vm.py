@@ -1,15 +1,12 @@
 """A running VM."""
 
-import os
 from collections.abc import Sequence
 from typing import Any, Literal, Self, get_args
 
-from jvmjit.launcher.command_line import parse
-from jvmjit.launcher.options import Exit
-from jvmjit.tools.class_path import open_class_path
+from jvmjit.tools.class_path import ClassPathLike, class_path_text, open_class_path
+from jvmjit.tools.launching import parse_command_line
 
 from .errors import bad_input_as_value_error
-from .paths import ClassPathLike, class_path_text
 from .process import VmProcess
 from .session import Session
 from .wire import Thrown
@@ -82,12 +79,8 @@ class Vm:
 
 def _check_command_line(words: list[str]) -> str:
     """Returns the JDK's folder."""
-    # The VM's own launcher reads the option variables, and prints their notices.
-    environment = {name: os.environ[name] for name in os.environ if not name.endswith("_OPTIONS")}
-    try:
-        options = parse(words, environment)
-    except Exit as stop:
-        raise ValueError(stop.reason) from None
+    with bad_input_as_value_error():
+        options = parse_command_line(words)
     if options.main != _MAIN or options.arguments:
         raise ValueError("the options must be the VM's, and cannot name a program")
     return options.java_home

@@ -13,6 +13,9 @@ from .containers import Entry, Folder, Jar, LoneFile, open_container
 from .messages import ToolError
 from .module_image import ModuleImage
 
+PathLike = str | os.PathLike[str]
+ClassPathLike = PathLike | Iterable[PathLike]
+
 
 class ClassPath:
     def __init__(self, java_home: str) -> None:
@@ -69,6 +72,13 @@ def add_class_path_options(parser: argparse.ArgumentParser) -> None:
         metavar="FOLDER",
         help=f"the JDK {JAVA_VERSION} whose class library to use (default: the one jvmjit uses)",
     )
+
+
+def class_path_text(class_path: ClassPathLike | None) -> str | None:
+    if class_path is None:
+        return None
+    entries = [class_path] if isinstance(class_path, str | os.PathLike) else class_path
+    return ":".join(os.fspath(entry) for entry in entries)
 
 
 def _split(class_path: str) -> list[Path]:

@@ -5,7 +5,8 @@ import tempfile
 from pathlib import Path
 
 from .inspection import snapshot_option
-from .inspection.command import add_source_path_option, run_program
+from .inspection.command import add_source_path_option
+from .launching import run_program
 from .messages import ToolError, complain, counted, printable
 from .method_names import HELP, MethodPattern
 

@@ -14,6 +14,7 @@ from tool import COMMAND, write_jar
 
 from jvmjit.cache.folder import clear
 from jvmjit.tools.bench.comparison import compare
+from jvmjit.tools.bench.configurations import read_configuration
 from jvmjit.tools.bench.experiment import Sample, Series, run_experiment
 
 QUICKLY = "--runs", "2", "--warm-up", "0.01", "--time", "0.01"
@@ -137,6 +138,14 @@ def test_programs_that_differ_or_hang(bench: Callable[..., str]) -> None:
 def test_bad_input(bench: Callable[..., str], arguments: str, message: str) -> None:
     [line] = bench("-cp", "classes", *arguments.split(), status=1).splitlines()
     assert message in line
+
+
+def test_checking_options_does_not_announce_the_option_variables(
+    monkeypatch: pytest.MonkeyPatch, capfd: pytest.CaptureFixture[str]
+) -> None:
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Dn=1")
+    assert read_configuration("heap=64m", "", "jdk").options == ["-Xmx64m"]
+    assert not capfd.readouterr().err
 
 
 def test_runs_take_turns_and_those_that_compile_are_repeated() -> None:

@@ -3,13 +3,11 @@
 import os
 import shlex
 import shutil
-import sys
 from typing import NamedTuple
 
-from jvmjit.launcher.command_line import parse
 from jvmjit.launcher.host import cache_folder
-from jvmjit.launcher.options import Exit, Options
 
+from ..launching import JVMJIT, parse_command_line
 from ..messages import ToolError
 from .processes import Vm
 
@@ -19,14 +17,6 @@ class Configuration(NamedTuple):
     vm: Vm
     options: list[str]
     class_path: str | None = None
-
-
-def check_java_arguments(words: list[str]) -> Options:
-    """The launcher's own verdict, before any time is spent."""
-    try:
-        return parse(words, dict(os.environ))
-    except Exit as stop:
-        raise ToolError(stop.reason) from None
 
 
 def _words(text: str) -> list[str]:
@@ -67,8 +57,8 @@ def read_configuration(text: str, shared: str, java_home: str) -> Configuration:
     if peer:
         options = [each for each in options if not each.startswith("--jit-")]
         return Configuration(name or "java", peer, options, class_path)
-    check_java_arguments([*options, "-version"])
+    parse_command_line([*options, "-version"])  # before any time is spent
     environment = dict(os.environ)
-    command = [sys.executable, "-P", "-m", "jvmjit", f"--java-home={java_home}"]
+    command = [*JVMJIT, f"--java-home={java_home}"]
     vm = Vm(command, environment, cache_folder(environment))
     return Configuration(name or "jvmjit", vm, options, class_path)

@@ -4,8 +4,9 @@ import shlex
 
 from jvmjit.launcher.options import LAUNCH_JAR
 
+from ..launching import parse_command_line
 from ..messages import ToolError
-from .configurations import Configuration, check_java_arguments
+from .configurations import Configuration
 from .experiment import Sample
 from .processes import Finished, run_process
 
@@ -20,7 +21,7 @@ class Program:
     default_runs = 10
 
     def __init__(self, words: list[str], timeout: float) -> None:
-        options = check_java_arguments(words)
+        options = parse_command_line(words)
         if options.main is None:
             raise ToolError("no program is named after --")
         self.title = shlex.join(words)

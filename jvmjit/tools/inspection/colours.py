@@ -14,7 +14,7 @@ from pygments.lexers.asm import LlvmLexer
 from pygments.token import Comment, Keyword, Name, Number, Text
 
 from ..messages import printable
-from .texts import Row
+from .rows import Row
 
 _COLOURS = {"title": "bold", "source": "yellow", "faint": "faint", "good": "green", "bad": "red"}
 

@@ -2,22 +2,20 @@
 
 import argparse
 import os
-import signal
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TextIO
 
 from ..class_path import add_class_path_options, class_path_from
+from ..launching import path_options, run_program
 from ..messages import ToolError, complain
 from ..method_names import HELP, MethodName, MethodPattern, find_methods
-from . import texts
+from . import rows
 from .inspector import Inspector, snapshot_option
 from .model import Code, Inspection
-from .texts import Row, Stage
+from .rows import Row, Stage
 
 _KNOBS = {
     "--jit-disable": "PASS,...",
@@ -72,16 +70,7 @@ def configure(parser: argparse.ArgumentParser, raw_help: str) -> argparse._Argum
 def _vm_options(arguments: argparse.Namespace) -> list[str]:
     values = {name: getattr(arguments, name[2:].replace("-", "_")) for name in _KNOBS}
     knobs = [f"{name}={value}" for name, value in values.items() if value is not None]
-    return texts.vm_options(arguments.class_path, arguments.java_home) + knobs
-
-
-def run_program(options: list[str], stdout: TextIO | None = None) -> int:
-    """Ctrl-C ends only the program. The status is as a shell would give it."""
-    handler = signal.signal(signal.SIGINT, lambda *_: None)
-    command = [sys.executable, "-P", "-m", "jvmjit", *options]
-    status = subprocess.run(command, stdout=stdout).returncode
-    signal.signal(signal.SIGINT, handler)
-    return status if status >= 0 else 128 - status
+    return path_options(arguments.class_path, arguments.java_home) + knobs
 
 
 @contextmanager
@@ -142,9 +131,9 @@ def _codes_that_ran(inspector: Inspector, arguments: argparse.Namespace) -> dict
 
 
 def _rows(found: Inspection, stage: Stage, arguments: argparse.Namespace) -> Iterator[Row]:
-    yield from texts.title_rows(found)
+    yield from rows.title_rows(found)
     if arguments.why:
-        yield from texts.decision_rows(found)
+        yield from rows.decision_rows(found)
     elif not (found.ssa if arguments.diff else found.llvm or stage == "asm"):
         problem = found.caveat or "baseline code goes through no passes"
         raise ToolError(f"{found.code.method}: {problem}")
@@ -154,17 +143,17 @@ def _rows(found: Inspection, stage: Stage, arguments: argparse.Namespace) -> Ite
             for line in found.passes[0].ssa
             if arguments.cold or not line.is_cold
         )
-        yield from texts.diff_rows(found.passes, arguments.cold)
-        yield from texts.diff_rows(found.llvm_passes, arguments.cold)
+        yield from rows.diff_rows(found.passes, arguments.cold)
+        yield from rows.diff_rows(found.llvm_passes, arguments.cold)
     else:
-        yield from texts.listing_rows(found, stage, arguments.cold)
+        yield from rows.listing_rows(found, stage, arguments.cold)
 
 
 def _show(
     inspector: Inspector, codes: dict[Code, list[str]], stage: Stage, arguments: argparse.Namespace
 ) -> int:
     is_terminal = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    render, status = texts.plain, 0
+    render, status = rows.plain, 0
     if arguments.color == "always" or (arguments.color == "auto" and is_terminal):
         from .colours import coloured as render
     for number, (code, notes) in enumerate(codes.items()):
@@ -173,7 +162,7 @@ def _show(
                 code, arguments.diff, arguments.raw, arguments.diff and stage == "llvm-opt"
             )
             if arguments.raw:
-                text = texts.raw_text(found, stage)
+                text = rows.raw_text(found, stage)
             else:
                 remarks = [Row("faint", f"; {note}") for note in notes]
                 text = render([*_rows(found, stage, arguments), *remarks])

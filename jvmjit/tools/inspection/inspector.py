@@ -13,11 +13,10 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Self
 
+from ..class_path import PathLike
 from ..messages import ToolError
 from ..method_names import MethodName
 from .model import Code, Inspection, Tier
-
-PathLike = str | os.PathLike[str]
 
 
 def snapshot_option(file: PathLike) -> str:

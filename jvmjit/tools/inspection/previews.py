@@ -1,15 +1,12 @@
 """Compiles methods that have not run, in a VM that has booted the JDK and starts no program."""
 
-import os
-
 from jvmjit._runtime import ffi, lib
 from jvmjit.codegen.knobs import parse_knobs
 from jvmjit.codegen.target import cpu_features
 from jvmjit.frontend.classfile import encode_text
 from jvmjit.frontend.descriptors import package_of
-from jvmjit.launcher.command_line import parse
 from jvmjit.launcher.main import to_struct
-from jvmjit.launcher.options import TIER_BASELINE, Exit
+from jvmjit.launcher.options import TIER_BASELINE
 from jvmjit.optimizer.compilation import Compilation, Unsupported
 from jvmjit.optimizer.constants import Constants
 from jvmjit.optimizer.observations import Observations
@@ -18,6 +15,7 @@ from jvmjit.optimizer.settings import USUAL
 from jvmjit.records.memory import address_of, record
 from jvmjit.records.views import MethodView, method_view
 
+from ..launching import parse_command_line
 from ..messages import ToolError
 from ..method_names import MethodName
 from .building import Build, Wishes
@@ -32,11 +30,7 @@ _AFTER_EVERYTHING = 1 << 32  # by the journal's clock, so that no fact comes lat
 
 class Preview:
     def __init__(self, vm_options: list[str], source_path: list[str]) -> None:
-        environment = {name: text for name, text in os.environ.items() if "_OPTIONS" not in name}
-        try:
-            options = parse([*vm_options, "Unused"], environment)
-        except Exit as stop:
-            raise ToolError(stop.reason) from None
+        options = parse_command_line([*vm_options, "Unused"])
         options.top_tier = TIER_BASELINE  # booting is not worth optimising
         knobs = parse_knobs([word for word in options.worker if word.startswith("--")])
         self._settings = knobs.applied_to(USUAL)
