@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import capstone  # type: ignore[import-untyped]
 
@@ -21,6 +21,12 @@ _ENDS_PATH = "jmp", "ret", "ud2", "int3"
 _OWN_CODE = 0  # the step for the code's own address
 
 
+class _Instruction(NamedTuple):
+    offset: int
+    name: str
+    operands: str
+
+
 def function_size(table: Any) -> int:
     """Constants and kernels follow the function, which only refers to itself in jump tables."""
     starts = [
@@ -31,7 +37,7 @@ def function_size(table: Any) -> int:
     return min(starts, default=int(table.machine_code.count))
 
 
-def _instructions(table: Any, steps: Sequence[str]) -> list[tuple[int, str, str]]:
+def _instructions(table: Any, steps: Sequence[str]) -> list[_Instruction]:
     code, names = bytearray(table_bytes(table, "machine_code")), {}
     for each in items(table, "Relocation", "relocations"):
         code[each.offset : each.offset + 4] = _MARK.to_bytes(4, "little")
@@ -49,8 +55,8 @@ def _instructions(table: Any, steps: Sequence[str]) -> list[tuple[int, str, str]
         operands = re.sub(
             r"gs:\[(0x\w+|\d)\]", lambda m: f"gs:[{THREAD_FIELDS[int(m[1], 0)]}]", operands
         )
-        found.append((offset, name, operands))
-    while found and (found[-1][1] in ("int3", ".byte") or "nop" in found[-1][1]):
+        found.append(_Instruction(offset, name, operands))
+    while found and (found[-1].name in ("int3", ".byte") or "nop" in found[-1].name):
         found.pop()
     return found
 

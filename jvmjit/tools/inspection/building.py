@@ -20,17 +20,13 @@ from jvmjit.records.views import MethodView
 from .assembly_listing import assembly_lines, function_size
 from .explanations import check_decisions, loop_decisions, noted_decisions
 from .llvm_listing import LlvmListing
-from .model import Code, Decision, Inspection, LlvmPass
+from .model import Code, Decision, Inspection, Pass, Wishes
 from .records import items, method_name, step_names, table_bytes
 from .sources import Sources
 from .ssa_listing import SsaListings, node_positions
 from .tagging import Tag, TracedBaselineEmitter, tag_baseline, tag_optimized
 
-
-class Wishes(NamedTuple):
-    passes: bool
-    raw: bool
-    llvm_passes: bool
+_PADDING = b"\xcc"  # int3
 
 
 class _Output(NamedTuple):
@@ -64,7 +60,7 @@ class Build:
         self._code, self._method, self._sources, self._wishes = code, method, sources, wishes
         self._start = Position(method, code.loop_bci or 0, None)
         self._ssa = SsaListings(self._start)
-        self._c: Compilation | None = None
+        self._compilation: Compilation | None = None
         self._settings = USUAL
         self._loops: list[Loop] = []
         self._alias_classes: list[object] = []
@@ -85,7 +81,7 @@ class Build:
             self._ssa.add("", c.graph)
         lowering = Lowering(c, "m")
         unit = lowering.lower()
-        self._c, self._settings, self._loops = c, c.settings, find_loops(c.graph)
+        self._compilation, self._settings, self._loops = c, c.settings, find_loops(c.graph)
         self._alias_classes = lowering.alias_classes
         self._lower(unit, tag_optimized(lowering.out, c.graph, self._loops, self._start))
 
@@ -108,24 +104,23 @@ class Build:
         table = ffi.from_buffer("CodeTable *", code_table(self._unit, objects))
         return _Output(before, after, table, objects.section(".debug_line"), remarks)
 
-    def equals(self, table: Any) -> bool:
+    def matches_table(self, table: Any) -> bool:
         """LLVM means to generate the same code with line information, but may fail to."""
         if _essence(self._table) != _essence(table):
             self._table = self._run_llvm(self._plain_text).table
         return _essence(self._table) == _essence(table)
 
-    def matches(self, installed: bytes) -> bool:
+    def matches_installed(self, installed: bytes) -> bool:
         """Constants are left out, since baseline methods that are compiled together share them."""
         size = function_size(self._table)
         ours, theirs = (
             bytearray(each[:size]) for each in (table_bytes(self._table, "machine_code"), installed)
         )
         for each in items(self._table, "Relocation", "relocations"):
-            place = slice(
-                each.offset, each.offset + 4 + 4 * (each.kind == lib.RELOCATE_ABSOLUTE_64)
-            )
+            width = 8 if each.kind == lib.RELOCATE_ABSOLUTE_64 else 4
+            place = slice(each.offset, each.offset + width)
             ours[place] = theirs[place]
-        return ours.rstrip(b"\xcc") == theirs.rstrip(b"\xcc")
+        return ours.rstrip(_PADDING) == theirs.rstrip(_PADDING)
 
     def assembly_only(self, table: Any, why: str) -> Inspection:
         return Inspection(
@@ -138,7 +133,7 @@ class Build:
     def inspection(self) -> Inspection:
         output, table = self._output, self._table
         found = Inspection(self._code._replace(size=self._code.size or table.machine_code.count))
-        for method in self._method, *(self._c.inlined_calls if self._c else ()):
+        for method in self._method, *(self._compilation.inlined_calls if self._compilation else ()):
             found.methods[method_name(method.record)] = self._sources.text_of(method)
         steps = step_names(table, self._method.holder.record)
         listing = LlvmListing(self._code.method.short, steps, self._alias_classes, self._tags)
@@ -147,24 +142,26 @@ class Build:
         found.assembly = assembly_lines(table, steps, {at: self._tags[n] for at, n in rows.items()})
         if table is not output.table:
             found.caveat = "its machine code has no source lines, since they would change it"
-        if self._c:
-            self._add_optimizer(found, self._c)
+        if self._compilation:
+            self._add_optimizer(found, self._compilation)
         if self._wishes.raw:
             self._add_raw(found)
-        if self._wishes.llvm_passes and self._c:
-            with parsed(self._plain_text) as module:
-                first = str(module)
-                with changes_by_pass() as changes:
-                    prepare(module, self._unit.tier, self._settings)
-            found.llvm_passes = [
-                LlvmPass(name, listing.lines(text))
-                for name, text in [("lowering", first), *changes]
-            ]
+        if self._wishes.llvm_passes and self._compilation:
+            found.llvm_passes = self._llvm_passes(listing)
         return found
+
+    def _llvm_passes(self, listing: LlvmListing) -> list[Pass]:
+        with parsed(self._plain_text) as module:
+            first = str(module)
+            with changes_by_pass() as changes:
+                prepare(module, self._unit.tier, self._settings)
+        return [Pass(name, listing.lines(text)) for name, text in [("lowering", first), *changes]]
 
     def _add_optimizer(self, found: Inspection, c: Compilation) -> None:
         passes, found.blocks = self._ssa.finish(c.graph)
-        found.ssa, found.passes = passes[-1].ssa, passes if self._wishes.passes else []
+        found.ssa = passes[-1].lines
+        if self._wishes.passes:
+            found.passes = passes
         found.calls, noted = noted_decisions(c)
         positions = node_positions(c.graph, self._start)
         loops = loop_decisions(c, self._loops, positions, self._output.remarks, self._tags)

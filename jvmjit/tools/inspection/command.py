@@ -100,7 +100,8 @@ def _choose(ran: list[Code], arguments: argparse.Namespace) -> list[Code]:
     best = [code for code in wanted if code.tier == "optimized"] or wanted
     last = {(code.entry, code.loop_bci): code for code in best}
     chosen = sorted(last.values(), key=lambda code: code.entry != "call")
-    return chosen[:1] if arguments.raw or chosen[:1] and chosen[0].tier == "baseline" else chosen
+    only_one = arguments.raw or all(code.tier == "baseline" for code in chosen)
+    return chosen[:1] if only_one else chosen
 
 
 def _codes_that_ran(inspector: Inspector, arguments: argparse.Namespace) -> dict[Code, list[str]]:
@@ -115,18 +116,15 @@ def _codes_that_ran(inspector: Inspector, arguments: argparse.Namespace) -> dict
     for method, ran in by_method.items():
         shown, notes = _choose(ran, arguments), []
         if others := [code.label for code in ran if code not in shown]:
-            notes.append(f"it also ran as: {_mentioned(others)}")
-        if len(methods) == 1 and (
-            callers := [
-                each.method.short for each in inspector.inlined_into(method) if each.has_run
-            ]
-        ):
+            notes.append(f"it {'also ran' if shown else 'ran'} as: {_mentioned(others)}")
+        hosts = inspector.inlined_into(method) if len(methods) == 1 else []
+        if callers := [each.method.short for each in hosts if each.has_run]:
             notes.append(f"it ran inlined into: {_mentioned(callers)}")
         chosen |= {code: notes if code is shown[-1] else [] for code in shown}
     if not chosen:
         advice = "it was only interpreted or not called; -Xbatch waits for the compiler"
         what = f"{arguments.tier or 'compiled'} code of {arguments.method}"
-        raise ToolError(f"no {what} ran; {'; '.join(notes) or advice}".replace(" also", ""))
+        raise ToolError(f"no {what} ran; {'; '.join(notes) or advice}")
     return chosen
 
 
@@ -140,7 +138,7 @@ def _rows(found: Inspection, stage: Stage, arguments: argparse.Namespace) -> Ite
     elif arguments.diff:
         yield from (
             Row("ssa", line.text)
-            for line in found.passes[0].ssa
+            for line in found.passes[0].lines
             if arguments.cold or not line.is_cold
         )
         yield from rows.diff_rows(found.passes, arguments.cold)
@@ -159,7 +157,10 @@ def _show(
     for number, (code, notes) in enumerate(codes.items()):
         try:
             found = inspector.inspect(
-                code, arguments.diff, arguments.raw, arguments.diff and stage == "llvm-opt"
+                code,
+                with_passes=arguments.diff,
+                with_raw=arguments.raw,
+                with_llvm_passes=arguments.diff and stage == "llvm-opt",
             )
             if arguments.raw:
                 text = rows.raw_text(found, stage)

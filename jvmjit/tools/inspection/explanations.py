@@ -24,6 +24,7 @@ _THROWERS = {
     "check_cast": "type check",
     "check_store": "type check",
 }
+_OBSTACLES = {"call": "a call", "allocate": "an allocation", "enter_monitor": "a lock"}
 # What LLVM's words mean for Java code.
 _MEANINGS = {
     "reorder floating-point": "Java fixes the order in which floats and doubles are summed",
@@ -120,9 +121,7 @@ def _obstacles(loop: Loop, positions: Mapping[ir.Node | ir.Block, ir.Position]) 
     """What the loop has that LLVM cannot vectorise."""
     found = []
     for node in (node for block in loop.blocks for node in block.nodes):
-        what = {"call": "a call", "allocate": "an allocation", "enter_monitor": "a lock"}.get(
-            node.op
-        )
+        what = _OBSTACLES.get(node.op)
         if node.op == "guard":
             is_required = node.info.reason == lib.TRAP_EXCEPTION
             what = f"a {_kind_of_check(node.args[0])}" if is_required else "a guard of the profile"

@@ -16,7 +16,7 @@ from typing import Any, Self
 from ..class_path import PathLike
 from ..messages import ToolError
 from ..method_names import MethodName
-from .model import Code, Inspection, Tier
+from .model import Code, Inspection, Tier, Wishes
 
 
 def snapshot_option(file: PathLike) -> str:
@@ -82,11 +82,13 @@ class Inspector:
     def inspect(
         self,
         code: Code,
+        *,
         with_passes: bool = False,
         with_raw: bool = False,
         with_llvm_passes: bool = False,
     ) -> Inspection:
-        found: Inspection = self._ask("inspect", code, with_passes, with_raw, with_llvm_passes)
+        wishes = Wishes(with_passes, with_raw, with_llvm_passes)
+        found: Inspection = self._ask("inspect", code, wishes)
         return found
 
     def close(self) -> None:

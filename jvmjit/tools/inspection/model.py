@@ -92,12 +92,15 @@ class Block(NamedTuple):
 
 class Pass(NamedTuple):
     name: str
-    ssa: list[Line]  # after it; a value keeps its name from pass to pass
+    lines: list[Line]  # after it; a value of the SSA keeps its name from pass to pass
 
 
-class LlvmPass(NamedTuple):
-    name: str
-    lines: list[Line]  # after it
+class Wishes(NamedTuple):
+    """The parts of an inspection that are only made on request."""
+
+    passes: bool
+    raw: bool
+    llvm_passes: bool
 
 
 class MethodText(NamedTuple):
@@ -118,7 +121,7 @@ class Inspection:
     blocks: list[Block] = field(default_factory=list)
     llvm: list[Line] = field(default_factory=list)  # these two are tidied for reading
     llvm_optimized: list[Line] = field(default_factory=list)
-    llvm_passes: list[LlvmPass] = field(default_factory=list)  # only if asked for
+    llvm_passes: list[Pass] = field(default_factory=list)  # only if asked for
     # Only if asked for. The first two are modules that LLVM parses and --jit-replace takes.
     raw_llvm: str = ""
     raw_llvm_optimized: str = ""

@@ -18,9 +18,9 @@ from jvmjit.records.views import MethodView, method_view
 from ..launching import parse_command_line
 from ..messages import ToolError
 from ..method_names import MethodName
-from .building import Build, Wishes
+from .building import Build
 from .estimates import EstimatedProfile
-from .model import Code, Inspection, Tier
+from .model import Code, Inspection, Tier, Wishes
 from .records import method_name, methods_of
 from .sources import Sources
 
@@ -70,9 +70,9 @@ class Preview:
             if klass.is_boot and package_of(klass.name).startswith(_CORE_PACKAGES):
                 lib.preview_initialize(klass.address)
 
-    def inspect(self, code: Code, *wishes: bool) -> Inspection:
+    def inspect(self, code: Code, wishes: Wishes) -> Inspection:
         method = self._methods[code.number]
-        build = Build(code, method, self._sources, Wishes(*wishes))
+        build = Build(code, method, self._sources, wishes)
         if code.tier == "baseline":
             build.baseline(lib.ENTRY_NORMAL)
             return build.inspection()

@@ -15,6 +15,10 @@ from ..java_names import dotted, java_type, unqualified
 from ..method_names import MethodName
 from .model import Place
 
+THREAD_FIELDS: dict[int, str] = {
+    field.offset: f"thread.{name}" for name, field in ffi.typeof("ThreadState").fields
+}
+
 
 def loaded_classes() -> Iterator[Any]:
     known = record("Journal", lib.ARENA_START).classes
@@ -25,6 +29,10 @@ def loaded_classes() -> Iterator[Any]:
 
 def methods_of(known: Any) -> list[Any]:
     return [known.methods + i for i in range(known.table.methods.count)] if known.table else []
+
+
+def loaded_methods() -> Iterator[Any]:
+    return (method for known in loaded_classes() for method in methods_of(known))
 
 
 def items(table: Any, item_type: str, field: str) -> list[Any]:
@@ -88,8 +96,3 @@ def step_names(table: Any, own_class: Any) -> list[str]:
             name = _text(lib.runtime_function_name(step.number))
         names.append(name)
     return names
-
-
-THREAD_FIELDS: dict[int, str] = {
-    field.offset: f"thread.{name}" for name, field in ffi.typeof("ThreadState").fields
-}

@@ -7,12 +7,13 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from ..messages import ToolError, counted, printable
-from .model import Call, Decision, Inspection, Line, Place
+from .model import Call, Decision, Inspection, Line, Pass, Place
 
 Stage = Literal["ssa", "llvm", "llvm-opt", "asm"]
 # The first four are languages.
 Style = Literal["ssa", "llvm", "llvm-opt", "asm", "title", "source", "faint", "good", "bad"]
 _TOPICS = {"loop": "Loops", "check": "Checks", "allocation": "Allocations"}
+_DIFF_STYLES: dict[str, Style] = {"+": "good", "-": "bad"}
 _DEEPEST_CHAIN = 3
 
 
@@ -59,13 +60,14 @@ def listing_rows(found: Inspection, stage: Stage, with_cold: bool = False) -> It
                 )
             continue
         for line in run:
-            place = line.place
-            if place and not _is_label(line) and shown != (shown := place._replace(bci=0)):
-                yield Row("source", f"{indent}; {_commentary(found, place)}")
+            place = line.place and line.place._replace(bci=0)
+            if line.place and place != shown and not _is_label(line):
+                shown = place
+                yield Row("source", f"{indent}; {_commentary(found, line.place)}")
             yield Row(stage, line.text, "" if line.offset is None else f"{line.offset:6x}")
 
 
-def diff_rows(passes: Iterable[tuple[str, list[Line]]], with_cold: bool) -> Iterator[Row]:
+def diff_rows(passes: Iterable[Pass], with_cold: bool) -> Iterator[Row]:
     """A diff for each pass that changed something."""
     texts = [
         (name, [line.text for line in lines if with_cold or not line.is_cold])
@@ -74,9 +76,8 @@ def diff_rows(passes: Iterable[tuple[str, list[Line]]], with_cold: bool) -> Iter
     for (_, before), (name, after) in pairwise(texts):
         if before != after:
             yield from (Row("faint", ""), Row("title", f"; after {name}"))
-        styles: dict[str, Style] = {"+": "good", "-": "bad"}
         for text in list(difflib.unified_diff(before, after, lineterm="", n=2))[2:]:
-            yield Row(styles.get(text[0], "faint"), "@@" if text[0] == "@" else text)
+            yield Row(_DIFF_STYLES.get(text[0], "faint"), "@@" if text[0] == "@" else text)
 
 
 def _verdict(decision: Decision) -> tuple[Style, str]:

@@ -79,10 +79,8 @@ class Sources:
 
     def text_of(self, method: MethodView) -> MethodText:
         classfile, flow = method.declared.owner, method.flow
-        file, numbers = (
-            _source_file(classfile),
-            [line for _, line in method.declared.line_numbers()],
-        )
+        file = _source_file(classfile)
+        numbers = [line for _, line in method.declared.line_numbers()]
         source: dict[int, str] = {}
         # The name comes from the class file, and must not lead to another folder.
         if file and numbers and "/" not in file:

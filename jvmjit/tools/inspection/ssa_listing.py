@@ -110,7 +110,8 @@ class SsaListings:
                 for line in lines
             ]
 
-        return [Pass(name, named(lines)) for name, lines in self._passes], [
+        passes = [Pass(name, named(lines)) for name, lines in self._passes]
+        return passes, [
             Block(
                 f"b{block.number}",
                 block.frequency,

@@ -39,6 +39,12 @@ class TracedBaselineEmitter(BaselineEmitter):
         super()._emit_exits()
 
 
+def _usual_targets(branch: str, targets: list[str]) -> list[str]:
+    if branch.endswith(LIKELY):
+        return targets[:1]
+    return targets[1:] if branch.endswith(UNLIKELY) else targets
+
+
 def _tagged(out: FunctionBuilder, tags: dict[int, Tag], first: Tag) -> list[tuple[str, Tag]]:
     blocks: dict[str, list[tuple[str, Tag]]] = {"entry": []}
     successors: dict[str, list[str]] = {}
@@ -49,9 +55,7 @@ def _tagged(out: FunctionBuilder, tags: dict[int, Tag], first: Tag) -> list[tupl
             if text.endswith(":"):
                 label = text[:-1]
             elif targets := re.findall(r"label %([\w-]+)", text):
-                successors[label] = targets[
-                    text.endswith(UNLIKELY) : 1 if text.endswith(LIKELY) else None
-                ]
+                successors[label] = _usual_targets(text, targets)
             blocks.setdefault(label, []).append((text, tag))
     cold = {
         label
