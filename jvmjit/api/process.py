@@ -48,6 +48,7 @@ class VmProcess:
             for end in ours, theirs:
                 end.settimeout(None)  # whatever the program's default is
                 end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BUFFER)
+            # Not `socket.send_fds`, which drops its flags.
             rights = socket.SOL_SOCKET, socket.SCM_RIGHTS, theirs.fileno().to_bytes(4, "little")
             self._control.sendmsg([b"\0"], [rights], socket.MSG_NOSIGNAL)
         return connection

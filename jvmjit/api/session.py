@@ -74,7 +74,7 @@ class Session:
             self._classes.setdefault(address, JavaClass(address, description))
         return self._classes[address]
 
-    def _split(self, method: str) -> tuple[JavaClass, str]:
+    def _holder_and_name(self, method: str) -> tuple[JavaClass, str]:
         if method not in self._splits:
             holder = method.partition("(")[0].rpartition(".")[0]
             if not holder:
@@ -85,7 +85,7 @@ class Session:
 
     def method_address(self, method: str) -> int:
         if method not in self._method_addresses:
-            holder, name = self._split(method)
+            holder, name = self._holder_and_name(method)
             [found] = holder.select(name, has_receiver=False)
             self._method_addresses[method] = found.address
         return self._method_addresses[method]
@@ -97,7 +97,7 @@ class Session:
 
     def invoke(self, receiver: JavaObject | None, method: str, arguments: Sequence[object]) -> Any:
         """Without a receiver, `method` starts with its class."""
-        holder, name = (receiver._class, method) if receiver else self._split(method)
+        holder, name = (receiver._class, method) if receiver else self._holder_and_name(method)
         has_receiver, kinds = receiver is not None, tuple(map(kind_of, arguments))
         if not (choice := self._choices.get(key := (holder, name, has_receiver, kinds))):
             overloads = holder.select(name, has_receiver)

@@ -119,8 +119,9 @@ class Connection:
                 self._socket.sendall(part, socket.MSG_NOSIGNAL)
         item = self._read(_ITEM.size)
         if item[0] == WRITTEN:
-            for each in list(request.writable.values())[: _ITEM.unpack(item)[1]]:
-                self._write_back(each)
+            _, count, _ = _ITEM.unpack(item)
+            for each in list(request.writable.values())[:count]:
+                self._write_back(each.view)
             item = self._read(_ITEM.size)
         if item[0] == THROWN:
             raise Thrown(self._value(self._read(_ITEM.size), lambda handle: handle))
@@ -135,17 +136,15 @@ class Connection:
         if view.nbytes and self._input.readinto(view.cast("B")) < view.nbytes:
             raise EOFError
 
-    def _write_back(self, array: _Writable) -> None:
-        view = array.view
+    def _write_back(self, view: memoryview) -> None:
         if view.c_contiguous:
             self._read_into(view)
         else:
             import numpy  # a memoryview cannot be assigned to in more than one dimension
 
             target = numpy.asarray(view)
-            target[...] = numpy.frombuffer(self._read(view.nbytes), target.dtype).reshape(
-                target.shape
-            )
+            written = numpy.frombuffer(self._read(view.nbytes), target.dtype)
+            target[...] = written.reshape(target.shape)
 
     def _value(self, item: bytes, adopt: Callable[[Handle], Any]) -> Any:
         if layout := _RECEIVED.get(item[0]):

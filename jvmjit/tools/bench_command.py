@@ -16,7 +16,7 @@ from .bench.experiment import Series, run_experiment
 from .bench.methods import Durations, StaticMethod
 from .bench.programs import Program
 from .class_path import ClassPath, add_class_path_options, class_path_from
-from .messages import ToolError
+from .messages import ToolError, check_writable
 
 SUMMARY = "time a program or a static method under several configurations"
 
@@ -59,8 +59,7 @@ def _subject(
 def _check_plot(path: Path) -> None:
     if path.suffix.lower() not in _PLOT_SUFFIXES:
         raise ToolError(f"the name of a plot must end in one of {', '.join(_PLOT_SUFFIXES)}")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise ToolError(f"cannot write {path}")
+    check_writable(path)
 
 
 def _measure(arguments: argparse.Namespace, scratch: Path) -> Comparison:
@@ -70,7 +69,8 @@ def _measure(arguments: argparse.Namespace, scratch: Path) -> Comparison:
     for text in arguments.base, *arguments.others:
         configuration = read_configuration(text, " ".join(arguments.shared), class_path.java_home)
         uses[name := configuration.name] += 1
-        name += f" ({uses[name]})" * (uses[name] > 1)
+        if uses[name] > 1:
+            name += f" ({uses[name]})"
         all_series.append(Series(name, partial(subject.run, configuration)))
     with presentation.progress() as announce:
         run_experiment(all_series, arguments.runs or subject.default_runs, announce)

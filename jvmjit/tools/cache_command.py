@@ -7,6 +7,8 @@ from pathlib import Path
 from jvmjit.cache import folder
 from jvmjit.launcher.host import cache_folder, is_untrusted
 
+from .messages import ToolError
+
 SUMMARY = "show, wait for or empty the code cache"
 
 
@@ -23,7 +25,7 @@ _ACTIONS = {"info": _describe, "wait": folder.wait_for_workers, "clear": folder.
 def run(arguments: argparse.Namespace) -> int:
     root = cache_folder(dict(os.environ))
     if root is None:
-        raise OSError("there is no cache folder: set HOME or JVMJIT_CACHE_DIR")
+        raise ToolError("there is no cache folder: set HOME or JVMJIT_CACHE_DIR")
     _ACTIONS[arguments.action](Path(root))
     return 0
 

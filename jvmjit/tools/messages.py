@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from jvmjit.frontend.errors import LinkageError, UnsupportedClassVersionError
 
@@ -11,6 +12,17 @@ _MOST_CANDIDATES = 20
 
 class ToolError(Exception):
     """Bad input. Its message is all that the user sees."""
+
+
+def check_writable(path: Path) -> None:
+    """For a result's file, before work that may be long."""
+    existed = path.exists()
+    try:
+        path.open("a").close()
+    except OSError as error:
+        raise ToolError(f"cannot write {path}: {error.strerror}") from None
+    if not existed:
+        path.unlink()
 
 
 def printable(text: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from .inspection import snapshot_option
 from .inspection.command import add_source_path_option
 from .launching import run_program
-from .messages import ToolError, complain, counted, printable
+from .messages import ToolError, check_writable, complain, counted, printable
 from .method_names import HELP, MethodPattern
 
 SUMMARY = "profile a program, and write a page on where its time went and what the JIT did"
@@ -45,17 +45,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_source_path_option(parser)
 
 
-def _check_writable(path: Path) -> None:
-    """Before the run, which may be long."""
-    existed = path.exists()
-    try:
-        path.open("a").close()
-    except OSError as error:
-        raise ToolError(f"cannot write {path}: {error.strerror}") from None
-    if not existed:
-        path.unlink()
-
-
 def run(arguments: argparse.Namespace) -> int:
     # Not at the top, because `jvmjit-tool --help` imports every command.
     from rich.console import Console
@@ -71,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise ToolError("name the program after --, as in: jvmjit-tool report -- -jar app.jar")
     if arguments.top < 0:
         raise ToolError("--top takes a number from 0 up")
-    _check_writable(arguments.output)
+    check_writable(arguments.output)
     console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
     with tempfile.TemporaryDirectory(prefix="jvmjit-") as folder:
         events, snapshot = Path(folder, "events"), Path(folder, "snapshot")

@@ -62,14 +62,14 @@ class _Conversation:
         their_input, requests = os.pipe()
         replies, their_output = os.pipe()
         self.their_ends = their_input, their_output
-        self._ends = [open(end, "rb") for end in self.their_ends]  # noqa: SIM115
+        self._their_files = [open(end, "rb") for end in self.their_ends]  # noqa: SIM115
         self._requests, self._replies = open(requests, "wb", 0), open(replies, "rb")  # noqa: SIM115
         self._calls = 1
         self.batches: list[_Batch] = []
         self.results: list[bytes] = []
 
     def close(self) -> None:
-        for file in *self._ends, self._requests, self._replies:
+        for file in *self._their_files, self._requests, self._replies:
             file.close()
 
     def _ask(self, request: int) -> int:
@@ -103,10 +103,10 @@ class _Conversation:
             elif is_warm:
                 self.batches.append(batch)
 
-    def hold(self, pid: int) -> None:
+    def converse(self, pid: int) -> None:
         """It ends early if the process does."""
-        for end in self._ends:
-            end.close()
+        for file in self._their_files:
+            file.close()
         with suppress(EOFError, OSError):
             self._describe()
             self._measure(pid)
@@ -154,7 +154,7 @@ class StaticMethod:
         arguments = self.arguments(configuration) + [f"/dev/fd/{end}" for end in talk.their_ends]
         try:
             process = run_process(
-                configuration.vm, arguments, self._durations.timeout, talk.their_ends, talk.hold
+                configuration.vm, arguments, self._durations.timeout, talk.their_ends, talk.converse
             )
         finally:
             talk.close()

@@ -8,11 +8,7 @@ from ..launching import parse_command_line
 from ..messages import ToolError
 from .configurations import Configuration
 from .experiment import Sample
-from .processes import Finished, run_process
-
-
-def figures_of(process: Finished) -> dict[str, float]:
-    return {"time": process.seconds, "cpu": process.cpu_seconds, "memory": process.peak_bytes}
+from .processes import run_process
 
 
 class Program:
@@ -46,4 +42,9 @@ class Program:
 
     def run(self, configuration: Configuration) -> Sample:
         process = run_process(configuration.vm, self.arguments(configuration), self._timeout)
-        return Sample(figures_of(process), (process.stdout,), process.has_compiled)
+        figures = {
+            "time": process.seconds,
+            "cpu": process.cpu_seconds,
+            "memory": process.peak_bytes,
+        }
+        return Sample(figures, (process.stdout,), process.has_compiled)

@@ -1,6 +1,7 @@
 """Reads the event log of a run, in bounded memory however long the run was."""
 
 import json
+import math
 import mmap
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -42,11 +43,16 @@ def _lines_backwards(path: Path) -> Iterator[bytes]:
             end = start
 
 
+def _kind_of(line: bytes) -> str:
+    """It is the value of the first field, so the line need not be parsed."""
+    return line.split(b'"', 4)[3].decode()
+
+
 def read_log(path: Path) -> EventLog:
     """Backwards, so that by the time a frame comes it is known whether a kept sample needs it."""
     log = EventLog()
-    log.counts.update(line.split(b'"', 4)[3].decode() for line in _lines_backwards(path))
-    strides = {kind: -(-log.counts[kind] // limit) for kind, limit in _LIMITS.items()}
+    log.counts.update(map(_kind_of, _lines_backwards(path)))
+    strides = {kind: math.ceil(log.counts[kind] / limit) for kind, limit in _LIMITS.items()}
     seen: Counter[str] = Counter()
     wanted_frames: set[int | None] = set()
     sampled_threads: set[int] = set()

@@ -45,6 +45,10 @@ def flow_graph(blocks: Sequence[Block]) -> dict[str, Any] | None:
         pairs = (pair.split(",") for pair in text.split())
         return [{"x": float(x), "y": height - float(y)} for x, y in pairs]
 
+    def curve(edge: dict[str, str]) -> dict[str, Any]:
+        is_back, path = edge["comment"] == "back", points(edge["pos"])
+        return {"is_back": is_back, "curve": path[::-1] if is_back else path}
+
     return {
         "width": width,
         "height": height,
@@ -54,9 +58,5 @@ def flow_graph(blocks: Sequence[Block]) -> dict[str, Any] | None:
             | {"width": size, "height": _HEIGHT, **points(node["pos"])[0]}
             for block, size, node in zip(kept, widths, layout["objects"], strict=True)
         ],
-        "edges": [
-            {"is_back": is_back, "curve": points(edge["pos"])[:: -1 if is_back else 1]}
-            for edge in layout.get("edges", ())
-            for is_back in [edge["comment"] == "back"]
-        ],
+        "edges": [curve(edge) for edge in layout.get("edges", ())],
     }

@@ -41,8 +41,10 @@ def _lex(lexer: Any, lines: Sequence[str]) -> list[Spans]:
     tokens = lexer.get_tokens_unprocessed("".join(tidy(line) + "\n" for line in lines))
     for name, run in groupby(tokens, lambda token: _class_of(token[1])):
         for number, text in enumerate("".join(token[2] for token in run).split("\n")):
-            found += [[]] * bool(number)
-            found[-1] += [(name, text)] * bool(text)
+            if number:
+                found.append([])
+            if text:
+                found[-1].append((name, text))
     return found[: len(lines)]
 
 

@@ -45,11 +45,11 @@ def _samples_by_code(log: EventLog, codes: Sequence[Code]) -> dict[Code, list[Ev
         frame = next(log.stack(sample), None)
         if not frame or sample["in"] not in ("baseline", "optimized", "runtime"):
             continue
-        if code := (
-            baseline.get(name_in(frame))
-            if frame["tier"] == "baseline"
-            else by_address.get(addresses.get(frame.get("code"), 0))
-        ):
+        if frame["tier"] == "baseline":
+            code = baseline.get(name_in(frame))
+        else:
+            code = by_address.get(addresses.get(frame.get("code"), 0))
+        if code:
             found[code].append(sample)
     return found
 
@@ -108,10 +108,8 @@ def hot_code(
         for code in reversed(codes)
         if code.has_run and code not in chosen and any(each.matches(code.method) for each in also)
     ]
-    ways = (
-        min(len(os.sched_getaffinity(0)), _MOST_INSPECTORS, len(chosen) // _CODES_PER_INSPECTOR)
-        or 1
-    )
+    processors = len(os.sched_getaffinity(0))
+    ways = min(processors, _MOST_INSPECTORS, len(chosen) // _CODES_PER_INSPECTOR) or 1
     with ThreadPoolExecutor(ways) as pool:
         shares = pool.map(lambda i: _inspect(snapshot, source_path, chosen[i::ways]), range(ways))
         inspections = {each.code.number: each for share in shares for each in share}

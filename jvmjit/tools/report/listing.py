@@ -134,7 +134,8 @@ class Listing:
     def label(self) -> str:
         code = self._hot.inspection.code
         figures = [counted(len(self._hot.samples), "sample", "samples"), f"{code.size:,} bytes"]
-        figures += [counted(code.trap_count, "trap", "traps")] * bool(code.trap_count)
+        if code.trap_count:
+            figures.append(counted(code.trap_count, "trap", "traps"))
         return f"{printable(code.method.short)}: {code.label} ({', '.join(figures)})"
 
     def data(self) -> dict[str, Any]:
@@ -150,7 +151,7 @@ class Listing:
         }
         return {
             "samples": len(self._hot.samples),
-            "caveat": printable(found.caveat or _BASELINE_CAVEAT * (not found.blocks)),
+            "caveat": printable(found.caveat or ("" if found.blocks else _BASELINE_CAVEAT)),
             "panes": panes,
             "calls": list(self._calls(found.calls)),
             "decisions": list(map(self._decision, found.decisions)),

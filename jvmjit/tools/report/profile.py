@@ -41,11 +41,9 @@ def _activity(sample: Event) -> str | None:
     """A name for time that is not the innermost method's own."""
     if sample["in"] == "library":
         return " ".join(filter(None, (sample.get("library", "library"), sample.get("symbol"))))
-    return (
-        sample["in"]
-        if sample["in"] in ("front end", "collector") or "frame" not in sample
-        else None
-    )
+    if sample["in"] in ("front end", "collector") or "frame" not in sample:
+        return str(sample["in"])
+    return None
 
 
 class Profile:
@@ -67,12 +65,9 @@ class Profile:
         return self.calls.setdefault(call, len(self.calls))
 
     def _leaf(self, sample: Event, call: int) -> int:
-        activity = _activity(sample)
-        return (
-            self._call(call, MethodName("", f"[{activity}]", ""), sample["in"])
-            if activity
-            else call
-        )
+        if activity := _activity(sample):
+            return self._call(call, MethodName("", f"[{activity}]", ""), sample["in"])
+        return call
 
     def hottest(self, count: int) -> list[HotMethod]:
         """By their own time."""
