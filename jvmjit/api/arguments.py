@@ -1,6 +1,7 @@
 """Writes Python values into a request, as the Java types that they were found to fit."""
 
 import array
+import ctypes
 from typing import Any, NamedTuple, Protocol
 
 from jvmjit.vm.call_sites.conversions import BOXES, UNBOXED
@@ -76,7 +77,9 @@ class ArgumentWriter(NamedTuple):
 
 
 def _number(value: Any, letter: str) -> float:
-    return ord(value) if letter == "C" else float(value) if letter in "FD" else int(value)
+    if letter == "F":
+        return ctypes.c_float(value).value  # infinite if too large, as by Java's cast
+    return ord(value) if letter == "C" else float(value) if letter == "D" else int(value)
 
 
 def _rows(value: Any) -> list[Any]:

@@ -1,5 +1,6 @@
 """Values, overloads, exceptions and threads."""
 
+import math
 import pickle
 from array import array
 from concurrent.futures import ThreadPoolExecutor
@@ -42,6 +43,13 @@ def test_a_descriptor_names_an_overload(vm: api.Vm) -> None:
     assert vm.call("Subject.which(J)", 1) == "long"
     assert vm.call("Subject.narrow", -128, 300, "x", 0.5) == "-128 300 x 0.5"
     assert vm.call("Subject.lowByte", 255) == -1
+
+
+@pytest.mark.parametrize(
+    ("value", "narrowed"), [(1e300, math.inf), (-1e300, -math.inf), (numpy.int64(3), 3)]
+)
+def test_a_float_is_narrowed_as_by_a_cast(vm: api.Vm, value: float, narrowed: float) -> None:
+    assert vm.call("java.lang.Float.valueOf(F)", value) == narrowed
 
 
 @pytest.mark.parametrize(
