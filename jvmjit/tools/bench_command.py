@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import tempfile
 from collections import Counter
 from functools import partial
@@ -49,7 +50,7 @@ def _subject(
         raise ToolError("give either a METHOD, or a program's JAVA-ARGS after --")
     if arguments.java_arguments:
         first = [] if arguments.class_path is None else ["-cp", arguments.class_path]
-        return Program(first + arguments.java_arguments, arguments.timeout)
+        return Program(first + arguments.java_arguments, class_path.java_home, arguments.timeout)
     [method] = method_names.find_methods(arguments.method, class_path, only_one=True)
     durations = Durations(arguments.warm_up, arguments.time, arguments.timeout)
     path = arguments.class_path or os.environ.get("CLASSPATH", ".")
@@ -112,6 +113,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage, parser.epilog = _USAGE, _EPILOG
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
     parser.set_defaults(java_arguments=[])
+    # As from Python 3.14. Before that, arguments such as -1e-3 and -1,2 are taken for options.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument
     add("method", nargs="?", metavar="METHOD", help=method_names.HELP)
     add(

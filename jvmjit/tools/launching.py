@@ -14,9 +14,13 @@ from .messages import ToolError
 JVMJIT = sys.executable, "-P", "-m", "jvmjit"
 
 
-def parse_command_line(words: list[str]) -> Options:
-    """Without variables such as JAVA_TOOL_OPTIONS, which a VM reads and announces for itself."""
-    environment = {name: os.environ[name] for name in os.environ if not name.endswith("_OPTIONS")}
+def parse_command_line(words: list[str], with_variables: bool = False) -> Options:
+    """Variables such as JAVA_TOOL_OPTIONS are left to the VM, since reading one prints a notice."""
+    environment = {
+        name: text
+        for name, text in os.environ.items()
+        if with_variables or not name.endswith("_OPTIONS")
+    }
     try:
         return parse(words, environment)
     except Exit as stop:

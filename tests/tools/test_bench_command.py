@@ -3,21 +3,19 @@
 import json
 import shlex
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 from jvm import Jvm
 from manual import examples
-from tool import COMMAND, write_jar
+from tool import COMMAND, QUICKLY, copied_cache, write_jar
 
-from jvmjit.cache.folder import clear
 from jvmjit.tools.bench.comparison import compare
 from jvmjit.tools.bench.configurations import read_configuration
 from jvmjit.tools.bench.experiment import Sample, Series, run_experiment
+from jvmjit.tools.bench.programs import Program
 
-QUICKLY = "--runs", "2", "--warm-up", "0.01", "--time", "0.01"
 ON_HOTSPOT = *QUICKLY, "--with", "java -XX:+UseSerialGC"
 
 WORK = """
@@ -55,10 +53,8 @@ def folder(compile_java: Callable[..., Path], tmp_path_factory: pytest.TempPathF
 
 @pytest.fixture(scope="module")
 def cache(jvmjit: Jvm, folder: Path) -> Iterator[Path]:
-    """A copy, since `bench` would wait for all that other tests have left to compile."""
-    subprocess.run(["cp", "-a", jvmjit.cache, folder / "cache"])  # files may vanish meanwhile
-    yield folder / "cache"
-    clear(folder / "cache")
+    with copied_cache(jvmjit.cache, folder / "cache") as copy:
+        yield copy
 
 
 @pytest.fixture
@@ -89,10 +85,10 @@ def test_the_examples_in_the_manual(bench: Callable[..., str], folder: Path) -> 
 
 
 def test_arguments_arrive_and_outcomes_are_compared(bench: Callable[..., str]) -> None:
-    call = "p.Work.show", "-128", "0x100000000", "0.5", "é", "true", "$(a) [b]", "1,2"
+    call = "p.Work.show", "-128", "0x100000000", "-5e-1", "é", "true", "$(a) [b]", "-1,2"
     others = "--vs=-Dn=1", "--vs", "'cp=après tout'", "--vs", "name=again"
     found = problems(bench(*call, "-cp", "classes", *others, *ON_HOTSPOT, "--json", status=1))
-    shown = "-128 4294967296 0.5 é true $(a) [b]"
+    shown = "-128 4294967296 -0.5 é true $(a) [b]"
     assert found[1] == f"its result differs: '{shown} 1' instead of '{shown} null'"
     assert "'argument 7 with hash" in str(found[2])
     assert found[0] is found[3] is None
@@ -146,6 +142,19 @@ def test_checking_options_does_not_announce_the_option_variables(
     monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-Dn=1")
     assert read_configuration("heap=64m", "", "jdk").options == ["-Xmx64m"]
     assert not capfd.readouterr().err
+
+
+def test_a_source_program_is_checked_with_the_chosen_jdk(
+    jdk: Path, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    for name in "PATH", "JVMJIT_CACHE_DIR":
+        monkeypatch.setenv(name, str(tmp_path))
+    source = tmp_path / "Main.java"
+    source.write_text("void main() {}")
+    program = Program(["-ea", str(source)], str(jdk), timeout=1)
+    configuration = read_configuration("heap=64m", "", str(jdk))
+    assert program.arguments(configuration) == ["-ea", "-Xmx64m", str(source)]
 
 
 def test_runs_take_turns_and_those_that_compile_are_repeated() -> None:

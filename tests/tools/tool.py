@@ -4,14 +4,18 @@ import os
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from jvmjit.cache.folder import clear
 from jvmjit.frontend.classfile import Access
 from jvmjit.frontend.classwriter import ClassWriter
 
 COMMAND = [sys.executable, "-c", "from jvmjit.tools.main import main; main()"]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), "PYTHONUTF8": "1"}
 ENVIRONMENT.pop("CLASSPATH", None)
+QUICKLY = "--runs", "2", "--warm-up", "0.01", "--time", "0.01"  # for `bench`
 
 
 def tool(*arguments: str | Path, status: int = 0) -> subprocess.CompletedProcess[str]:
@@ -21,6 +25,16 @@ def tool(*arguments: str | Path, status: int = 0) -> subprocess.CompletedProcess
     assert "Traceback" not in result.stderr, result.stderr
     assert result.returncode == status, result.stdout + result.stderr
     return result
+
+
+@contextmanager
+def copied_cache(source: Path, copy: Path) -> Iterator[Path]:
+    """For `bench`, which would wait for all that other tests have left to compile."""
+    subprocess.run(["cp", "-a", source, copy])  # files may vanish meanwhile
+    try:
+        yield copy
+    finally:
+        clear(copy)
 
 
 def write_jar(path: Path, files: dict[str, bytes], manifest: str = "") -> Path:

@@ -16,8 +16,9 @@ class Program:
     output_name = "output"
     default_runs = 10
 
-    def __init__(self, words: list[str], timeout: float) -> None:
-        options = parse_command_line(words)
+    def __init__(self, words: list[str], java_home: str, timeout: float) -> None:
+        # This compiles a source file, so it needs the JDK and the options that runs will have.
+        options = parse_command_line([f"--java-home={java_home}", *words], with_variables=True)
         if options.main is None:
             raise ToolError("no program is named after --")
         self.title = shlex.join(words)
