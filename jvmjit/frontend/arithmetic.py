@@ -51,15 +51,12 @@ def float_remainder(a: float, b: float) -> float:
 
 
 def truncate(value: float, limit: int) -> int:
-    return (
-        0
-        if value != value
-        else -limit
-        if value <= -limit
-        else limit - 1
-        if value >= limit
-        else int(value)
-    )
+    """To an integer from -limit to limit - 1, saturating (JVMS 6.5, d2i)."""
+    if -limit < value < limit:
+        return int(value)
+    if math.isnan(value):
+        return 0
+    return -limit if value < 0 else limit - 1
 
 
 def to_bits(kind: Kind, value: Number) -> int:

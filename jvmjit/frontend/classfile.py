@@ -67,6 +67,7 @@ class ReferenceKind(IntEnum):
     INVOKE_INTERFACE = 9
 
 
+_UTF8 = int(Tag.UTF8)  # an enum member is slow to look up
 _U2, _U2_U2, _U2_U4 = struct.Struct(">H"), struct.Struct(">HH"), struct.Struct(">HI")
 _NUMBERS = {
     Tag.INTEGER: struct.Struct(">i"),
@@ -99,6 +100,12 @@ class MemberRef(NamedTuple):
     descriptor: str
 
 
+class DynamicRef(NamedTuple):
+    bootstrap: int  # its number in the BootstrapMethods attribute
+    name: str
+    descriptor: str
+
+
 class ConstantPool:
     """`entries[i]` is bytes for text, else a tuple of the entry's fields; a number is its bits."""
 
@@ -120,7 +127,7 @@ class ConstantPool:
         text = self._texts.get(index)
         if text is None:
             try:
-                text = self._texts[index] = decode_text(self.entry(index, 1))
+                text = self._texts[index] = decode_text(self.entry(index, _UTF8))
             except UnicodeDecodeError:
                 raise ClassFormatError("Illegal UTF8 string in constant pool") from None
         return text
@@ -138,10 +145,13 @@ class ConstantPool:
         owner, name_and_type = self.entry(index, Tag.FIELD, Tag.METHOD, Tag.INTERFACE_METHOD)
         return MemberRef(self.class_name(owner), *self.name_and_type(name_and_type))
 
-    def dynamic(self, index: int) -> tuple[int, str, str]:
-        """The bootstrap method's number, the name and the descriptor."""
+    def dynamic(self, index: int) -> DynamicRef:
         bootstrap, name_and_type = self.entry(index, Tag.DYNAMIC, Tag.INVOKE_DYNAMIC)
-        return bootstrap, *self.name_and_type(name_and_type)
+        return DynamicRef(bootstrap, *self.name_and_type(name_and_type))
+
+    def descriptor(self, index: int) -> str:
+        """Of a field, a method, a call site or a dynamic constant."""
+        return self.name_and_type(self.entries[index][1])[1]
 
     def number(self, index: int) -> int | float:
         (bits,) = self.entry(index, *_NUMBERS)
@@ -161,6 +171,16 @@ class Handler(NamedTuple):
     end: int
     target: int
     catch_type: int  # pool index, 0 for any
+
+
+class LocalVariable(NamedTuple):
+    """JVMS 4.7.13."""
+
+    start: int
+    length: int
+    name_index: int
+    descriptor_index: int
+    slot: int
 
 
 class Bootstrap(NamedTuple):
@@ -185,6 +205,12 @@ class Code(Attributed):
     max_locals: int
     bytecode: bytes
     handlers: list[Handler]
+
+    def local_variables(self) -> Iterator[LocalVariable]:
+        """Only for code that has passed `check_format`."""
+        for attribute in self.attributes:
+            if attribute.name == "LocalVariableTable":
+                yield from map(LocalVariable._make, struct.iter_unpack(">5H", attribute.data[2:]))
 
     def covering_handlers(self, offsets: Iterable[int]) -> Iterator[tuple[Handler, ...]]:
         """For each of these rising offsets, its handlers in the order in which they are tried."""
@@ -356,14 +382,14 @@ def _read_pool(data: bytes) -> tuple[ConstantPool, int]:
     position, index = 10, 1
     while index < count:
         tag = tags[index] = data[position]
-        if tag == 1:
+        if tag == _UTF8:
             start = position + 3
             position = start + (data[position + 1] << 8 | data[position + 2])
             entries[index] = data[start:position]
         elif layout := _ENTRY_LAYOUTS.get(tag):
             entries[index] = layout.unpack_from(data, position + 1)
             position += 1 + layout.size
-            index += layout.size == 8
+            index += layout.size == 8  # a long or double takes two entries (JVMS 4.4.5)
         else:
             raise ClassFormatError(f"Unknown constant tag {tag}")
         index += 1

@@ -13,17 +13,12 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from .classfile import MAGIC, NEWEST_VERSION, Access, Tag, encode_text
-from .descriptors import KIND_OF_LETTER, signature
+from .descriptors import KIND_OF_LETTER, signature, words
 from .opcodes import BY_NAME, KIND_OF_PREFIX, NO_FALL_THROUGH, OPCODES, SHUFFLES, Opcode
 
 RawAttribute = tuple[str, bytes]
 
 _PREFIX_OF_KIND = {kind: prefix for prefix, kind in KIND_OF_PREFIX.items()} | {"V": ""}
-
-
-def words(kinds: str) -> int:
-    """How many local variables or stack words values of these kinds take."""
-    return len(kinds) + kinds.count("J") + kinds.count("D") - kinds.count("V")
 
 
 def u2(*values: int) -> bytes:
@@ -57,8 +52,7 @@ class PoolWriter:
         return index
 
     def text(self, text: str) -> int:
-        data = text.encode() if text.isascii() else encode_text(_split_into_surrogates(text))
-        data = data.replace(b"\0", b"\xc0\x80")
+        data = encode_text(text if text.isascii() else _split_into_surrogates(text))
         return self.raw(Tag.UTF8, u2(len(data)) + data)
 
     def integer(self, value: int) -> int:

@@ -20,6 +20,7 @@ PRIMITIVE_NAMES = {
     "F": "float",
     "D": "double",
 }
+MAX_ARGUMENT_WORDS = 255  # JVMS 4.3.3
 
 _FIELD_TYPE = re.compile(r"\[*(?:[ZBCSIJFDV]|L[^;]+;)")
 
@@ -47,6 +48,11 @@ def storage_letter(descriptor: str) -> str:
 def width(kind: Kind) -> int:
     """How many local variables or stack words a value takes."""
     return 2 if kind in "JD" else 1
+
+
+def words(kinds: str) -> int:
+    """The sum of these kinds' widths. Void takes nothing."""
+    return len(kinds) + kinds.count(LONG) + kinds.count(DOUBLE) - kinds.count(VOID)
 
 
 def package_of(class_name: str) -> str:

@@ -33,6 +33,9 @@ class Use(Enum):
     __hash__ = object.__hash__  # Enum's own is written in Python
 
 
+DISPATCHED_USES = frozenset((Use.VIRTUAL, Use.INTERFACE))  # the receiver selects the method
+
+
 class Site(NamedTuple):
     use: Use
     entry: int  # in the constant pool
@@ -67,7 +70,7 @@ class Emitter(ABC, Generic[V]):
 
     @property
     def reported_bci(self) -> int:
-        return self.bci if self.block.bci == self.block.start else self.block.bci
+        return self.block.bci if self.block.is_added else self.bci
 
     @abstractmethod
     def before_throwing(self) -> None:

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count as count_from
 
-from .classfile import Access, Handler, Method, Tag
-from .descriptors import INT, KIND_OF_LETTER, REFERENCE, VOID, Kind, signature, width
+from .classfile import Access, Handler, Method
+from .descriptors import INT, REFERENCE, Kind, width
 from .opcodes import (
     NO_FALL_THROUGH,
     OPCODES,
@@ -24,6 +24,7 @@ from .opcodes import (
     decode,
     jump_targets,
 )
+from .stack_effects import MOST_SHUFFLED, shuffle_order, stack_effect
 
 PROLOGUE = Opcode(len(OPCODES), "prologue", "", "", "", "prologue", None)
 CATCH = Opcode(len(OPCODES) + 1, "catch", "", "L", "L", "catch", None)
@@ -31,12 +32,6 @@ UNWIND = Opcode(len(OPCODES) + 2, "unwind", "", "L", "", "unwind", None)
 ADDED_OPCODES = (PROLOGUE, CATCH, UNWIND)
 
 KINDS = "LIJFD"  # in the order of their bits in a set of variables
-KIND_OF_CONSTANT: dict[int, Kind] = {
-    Tag.INTEGER: "I",
-    Tag.LONG: "J",
-    Tag.FLOAT: "F",
-    Tag.DOUBLE: "D",
-}
 
 _ENDS_BLOCK = [
     opcode.name in NO_FALL_THROUGH or opcode.operands.endswith("branch") for opcode in OPCODES
@@ -53,16 +48,9 @@ class Block:
     falls_through: bool = False
     is_loop_header: bool = False
 
-
-def shuffle_order(name: str, kinds: list[Kind]) -> tuple[int, list[int]]:
-    """How many values a dup, pop or swap takes from a stack, and which of them it puts back."""
-    words, order = SHUFFLES[name]
-    value_at_word: list[int] = []
-    taken = 0
-    while len(value_at_word) < words:
-        taken += 1
-        value_at_word[:0] = [-taken] + [0] * (width(kinds[-taken]) - 1)
-    return taken, [value_at_word[word] + taken for word in order if value_at_word[word]]
+    @property
+    def is_added(self) -> bool:
+        return self.bci != self.start
 
 
 class Flow:
@@ -210,30 +198,10 @@ class Flow:
         """The block of an instruction, and its index there."""
         return self._places[bci]
 
-    def constant_kind(self, index: int) -> Kind:
-        if self.pool.tags[index] == Tag.DYNAMIC:
-            return KIND_OF_LETTER[self.pool.dynamic(index)[2][0]]
-        return KIND_OF_CONSTANT.get(self.pool.tags[index], REFERENCE)
-
     def stack_effect(self, instruction: Instruction) -> tuple[int, str]:
         """How many values it pops, and the kinds that it pushes. Not for the shuffles."""
-        opcode, name = instruction.opcode, instruction.opcode.name
-        if opcode.pops != "*":
-            return len(opcode.pops), opcode.pushes
-        if name == "jsr":
-            return 0, INT
-        if name == "multianewarray":
-            return instruction.extra, REFERENCE
-        if name.startswith("ldc"):
-            return 0, self.constant_kind(instruction.operand)
-        descriptor = self.pool.name_and_type(self.pool.entries[instruction.operand][1])[1]
-        has_receiver = not name.endswith(("static", "dynamic"))
-        if name.startswith("invoke"):
-            called = signature(descriptor)
-            return has_receiver + len(called.parameters), called.result_kind.replace(VOID, "")
-        if name.startswith("get"):
-            return int(has_receiver), KIND_OF_LETTER[descriptor[0]]
-        return has_receiver + 1, ""
+        pops, pushes = stack_effect(self.pool, instruction)
+        return len(pops), pushes
 
     @cached_property
     def stack_before(self) -> dict[int, str]:
@@ -247,7 +215,7 @@ class Flow:
             for instruction in block.instructions:
                 stacks[instruction.bci] = stack
                 if instruction.opcode.name in SHUFFLES:
-                    count, order = shuffle_order(instruction.opcode.name, list(stack))
+                    count, order = shuffle_order(instruction.opcode.name, stack[-MOST_SHUFFLED:])
                     pushes = "".join(stack[i - count] for i in order)
                 else:
                     count, pushes = self.stack_effect(instruction)

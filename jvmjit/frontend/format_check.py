@@ -8,6 +8,7 @@ and the names of parameters are reflection's.
 from collections.abc import Sequence
 
 from .classfile import Access, ClassFile, Field, Member, Method
+from .descriptors import MAX_ARGUMENT_WORDS, words
 from .errors import ClassFormatError, NoClassDefFoundError
 from .format_attributes import (
     check_class_attributes,
@@ -18,7 +19,6 @@ from .format_flags import is_module, legal_for_class, legal_for_field, legal_for
 from .format_pool import Grammar, check_pool, check_text, grammar_of
 
 _OBJECT = "java/lang/Object"
-_MAX_ARGUMENT_WORDS = 255
 
 
 def check_format(classfile: ClassFile) -> None:
@@ -81,8 +81,8 @@ def _check_method(method: Method, grammar: Grammar) -> None:
         takes_nothing = name == "<clinit>" and owner.major_version >= 51
         if method.signature.result != "V" or (takes_nothing and kinds):
             raise ClassFormatError(f'Method {name} has illegal signature "{method.descriptor}"')
-    argument_words = len(kinds) + kinds.count("J") + kinds.count("D")
-    if argument_words > _MAX_ARGUMENT_WORDS:
+    argument_words = words(kinds)
+    if argument_words > MAX_ARGUMENT_WORDS:
         raise ClassFormatError(f"Too many arguments in signature of method {name}")
     code = method.code
     if flags & (Access.NATIVE | Access.ABSTRACT):

@@ -4,12 +4,12 @@ It says what failed and, as far as the bytecode shows it, which expression was n
 """
 
 import re
-import struct
 from typing import NamedTuple
 
 from .classfile import Code, ConstantPool, MemberRef, Method
-from .descriptors import KIND_OF_LETTER, PRIMITIVE_NAMES, VOID, signature, width
+from .descriptors import PRIMITIVE_NAMES, signature, width, words
 from .opcodes import NO_FALL_THROUGH, SHUFFLES, Instruction, decode, jump_targets
+from .stack_effects import stack_effect
 
 _MAX_DEPTH = 5  # how many steps of an expression such as a.b.c[0] are spelled out
 _TRACKED_LOCALS = 64  # HotSpot takes every later local to have been written
@@ -29,7 +29,6 @@ _ACTIONS = {
 }
 _CALLS_WITH_RECEIVER = ("invokevirtual", "invokespecial", "invokeinterface")
 _CALLS = (*_CALLS_WITH_RECEIVER, "invokestatic")
-_VARIABLE = struct.Struct(">5H")
 _SHORTENED_PACKAGE = re.compile(r"^java\.lang\.(?=Object|String)")
 
 
@@ -88,29 +87,6 @@ def _method_text(method: MemberRef) -> str:
     return f"{_class_text(method.owner)}.{method.name}({parameters})"
 
 
-def _words(kinds: str) -> int:
-    return sum(width(kind) for kind in kinds if kind != VOID)
-
-
-def _stack_effect(pool: ConstantPool, instruction: Instruction) -> tuple[int, int]:
-    """How many words an instruction other than a shuffle pops and pushes."""
-    opcode, name = instruction.opcode, instruction.opcode.name
-    if opcode.pops != "*":
-        return _words(opcode.pops), _words(opcode.pushes)
-    if name.startswith("invoke"):
-        reference = pool.member if name in _CALLS else pool.dynamic
-        called = signature(reference(instruction.operand)[2])
-        receiver = name in _CALLS_WITH_RECEIVER
-        return receiver + _words(called.parameter_kinds), _words(called.result_kind)
-    if name.startswith(("get", "put")):
-        value = width(KIND_OF_LETTER[pool.member(instruction.operand).descriptor[0]])
-        receiver = name.endswith("field")
-        return (int(receiver), value) if name.startswith("get") else (receiver + value, 0)
-    if name == "multianewarray":
-        return instruction.extra, 1
-    return 0, 2 if name == "ldc2_w" else 1
-
-
 def _step(pool: ConstantPool, instruction: Instruction, state: _State) -> _State:
     sources, written = state
     opcode = instruction.opcode
@@ -120,7 +96,7 @@ def _step(pool: ConstantPool, instruction: Instruction, state: _State) -> _State
         count, order = SHUFFLES[opcode.name]
         taken = sources[-count:]
         return _State(sources[:-count] + tuple(taken[position] for position in order), written)
-    pops, pushes = _stack_effect(pool, instruction)
+    pops, pushes = map(words, stack_effect(pool, instruction))
     if opcode.operands == "local" and pops:
         written = written.union(range(instruction.operand, instruction.operand + pops))
     return _State(sources[: len(sources) - pops] + (instruction,) * pushes, written)
@@ -171,7 +147,8 @@ class _Expressions:
         """What pushed one of the words that `user` pops; 0 is the deepest."""
         if user.bci not in self.states:
             return None
-        return self.states[user.bci].sources[operand - _stack_effect(self.pool, user)[0]]
+        pops, _ = stack_effect(self.pool, user)
+        return self.states[user.bci].sources[operand - words(pops)]
 
     def text(self, source: Instruction | None, depth: int) -> str | None:
         if source is None or depth == 0:
@@ -197,11 +174,9 @@ class _Expressions:
         return _method_text(self.pool.member(source.operand)) if name in _CALLS else None
 
     def _variable_name(self, load: Instruction) -> str | None:
-        for attribute in self.code.attributes:
-            if attribute.name == "LocalVariableTable":
-                for start, length, name, _, slot in _VARIABLE.iter_unpack(attribute.data[2:]):
-                    if slot == load.operand and start <= load.bci <= start + length:
-                        return self.pool.text(name)
+        for start, length, name, _, slot in self.code.local_variables():
+            if slot == load.operand and start <= load.bci <= start + length:
+                return self.pool.text(name)
         return None
 
     def _unnamed_variable(self, load: Instruction) -> str:

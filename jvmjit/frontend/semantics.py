@@ -7,7 +7,7 @@ from .arithmetic import OPERATIONS
 from .classfile import ConstantPool, ReferenceKind, Tag
 from .descriptors import INT, REFERENCE, VOID, storage_letter
 from .emitter import Emitter, Site, Use
-from .flow import ADDED_OPCODES, KIND_OF_CONSTANT, Block, shuffle_order
+from .flow import ADDED_OPCODES, Block
 from .opcodes import (
     ELEMENT_OF_ARRAY_TYPE,
     ELEMENT_OF_PREFIX,
@@ -17,6 +17,7 @@ from .opcodes import (
     SHUFFLES,
     Instruction,
 )
+from .stack_effects import KIND_OF_CONSTANT, MOST_SHUFFLED, constant_kind, shuffle_order
 
 AnyEmitter = Emitter[Any]
 Meaning = Callable[[AnyEmitter, Instruction], None]
@@ -61,19 +62,21 @@ _LINKERS = {
 }
 
 
+def _is_signature_polymorphic(pool: ConstantPool, entry: int) -> bool:
+    """JVMS 2.9.3, decided by name, because no other class is known here."""
+    prefixes = _POLYMORPHIC_PREFIXES.get(pool.class_name(pool.entries[entry][0]))
+    if not prefixes:
+        return False
+    name = pool.member(entry).name
+    return name.startswith(prefixes) and name not in _NOT_POLYMORPHIC
+
+
 def site_of(pool: ConstantPool, instruction: Instruction) -> Site | None:
     """What the instruction has to link, if anything."""
     name, entry = instruction.opcode.name, instruction.operand
     if use := _USES.get(name):
-        if use is Use.VIRTUAL:
-            owner = pool.class_name(pool.entries[entry][0])
-            if owner in _POLYMORPHIC_PREFIXES:
-                called = pool.member(entry).name
-                if (
-                    called.startswith(_POLYMORPHIC_PREFIXES[owner])
-                    and called not in _NOT_POLYMORPHIC
-                ):
-                    use = Use.HANDLE
+        if use is Use.VIRTUAL and _is_signature_polymorphic(pool, entry):
+            use = Use.HANDLE
         return Site(use, entry)
     if name == "catch":
         return Site(Use.CLASS, entry.catch_type) if entry.catch_type else None
@@ -108,7 +111,7 @@ def _push(e: AnyEmitter, instruction: Instruction) -> None:
 
 @means("ldc", "ldc2_w")
 def _ldc(e: AnyEmitter, instruction: Instruction) -> None:
-    kind = e.flow.constant_kind(instruction.operand)
+    kind = constant_kind(e.flow.pool, instruction.operand)
     if site := site_of(e.flow.pool, instruction):
         e.before_throwing()
         e.stack.append(e.load_constant(site, kind))
@@ -134,7 +137,8 @@ def _increment(e: AnyEmitter, instruction: Instruction) -> None:
 
 @means(*SHUFFLES)
 def _shuffle(e: AnyEmitter, instruction: Instruction) -> None:
-    count, order = shuffle_order(instruction.opcode.name, [value.kind for value in e.stack[-4:]])
+    kinds = [value.kind for value in e.stack[-MOST_SHUFFLED:]]
+    count, order = shuffle_order(instruction.opcode.name, kinds)
     for i in range(len(e.stack) - count, len(e.stack) if order else 0):
         e.stack[i] = e.share(e.stack[i])
     taken = e.pop_many(count)
@@ -169,6 +173,7 @@ def _store_element(e: AnyEmitter, instruction: Instruction) -> None:
 
 
 def _narrowed(e: AnyEmitter, letter: str, value: Any) -> Any:
+    """An int as a field or a result of a smaller type holds it (JVMS 6.5, putfield and ireturn)."""
     if letter == "Z":
         return e.compute("iand", value, e.constant(INT, 1))
     return e.compute("i2" + letter.lower(), value) if letter in "BCS" else value
@@ -176,14 +181,23 @@ def _narrowed(e: AnyEmitter, letter: str, value: Any) -> Any:
 
 @means("getfield", "getstatic", "putfield", "putstatic", throws=True)
 def _access_field(e: AnyEmitter, instruction: Instruction) -> None:
-    name, pool = instruction.opcode.name, e.flow.pool
-    letter = storage_letter(pool.name_and_type(pool.entries[instruction.operand][1])[1])
+    name = instruction.opcode.name
+    letter = storage_letter(e.flow.pool.descriptor(instruction.operand))
     value = _narrowed(e, letter, e.stack.pop()) if name.startswith("put") else None
     holder = e.stack.pop() if name.endswith("field") else None
     if value is None:
         e.stack.append(e.load_field(_site(e, instruction), letter, holder))
     else:
         e.store_field(_site(e, instruction), letter, holder, value)
+
+
+def _handle_primitive(e: AnyEmitter, site: Site) -> str:
+    """The name of the MethodHandle method that is called, if the caller may use its primitives."""
+    may_be_one = site.use in (Use.STATIC, Use.HANDLE)
+    if not (may_be_one and e.flow.method.owner.name.startswith("java/lang/invoke/")):
+        return ""
+    member = e.flow.pool.member(site.entry)
+    return member.name if member.owner == _METHOD_HANDLE else ""
 
 
 @means(*(name for name in _USES if name.startswith("invoke")), throws=True)
@@ -196,12 +210,7 @@ def _invoke(e: AnyEmitter, instruction: Instruction) -> None:
         and e.flow.pool.member(site.entry) == _EMPTY_CONSTRUCTOR
     ):
         return
-    name = ""
-    if site.use in (Use.STATIC, Use.HANDLE) and e.flow.method.owner.name.startswith(
-        "java/lang/invoke/"
-    ):
-        member = e.flow.pool.member(site.entry)
-        name = member.name if member.owner == _METHOD_HANDLE else ""
+    name = _handle_primitive(e, site)
     if name == "invokeBasic":
         result = e.invoke_basic([e.check_null(arguments[0]), *arguments[1:]], kind)
     elif name in _LINKERS:

@@ -126,7 +126,7 @@ class PoolEffects(dict[tuple[str, int], Effect]):
 
     def _constant(self, name: str, index: int) -> Effect:
         tag = self._tag(index, *_LOADABLE_TAGS)
-        words = words_of(_TYPE_OF_CONSTANT.get(tag) or self._pool.dynamic(index)[2])
+        words = words_of(_TYPE_OF_CONSTANT.get(tag) or self._pool.descriptor(index))
         if (len(words) == 2) != (name == "ldc2_w") or (tag == _CLASS and self._version < 49):
             raise Rejection(f"Illegal type at constant pool entry {index}")
         return Effect([], words)

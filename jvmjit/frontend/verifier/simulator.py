@@ -1,6 +1,7 @@
 """The type rule of each instruction (JVMS 4.10.1.9), shared by type checking and inference.
 
 A simulator runs straight-line code on types. Its subclasses say where control goes from there.
+The commonest rules read an Instruction by position, which is faster than by name.
 """
 
 from __future__ import annotations

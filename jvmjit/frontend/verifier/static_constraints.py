@@ -3,7 +3,6 @@
 Those on pool entries are in `effects`. Each pass checks jump targets against its own blocks.
 """
 
-import struct
 from collections.abc import Container
 from itertools import pairwise
 
@@ -12,8 +11,6 @@ from ..opcodes import ELEMENT_OF_ARRAY_TYPE, Instruction
 from .context import ClassContext
 from .effects import FIXED_EFFECTS
 from .types import MisplacedOffset, Rejection, dimensions
-
-_VARIABLE_RANGE = struct.Struct(">HH6x")
 
 
 def check_operands(context: ClassContext, code: Code, instruction: Instruction) -> None:
@@ -58,8 +55,6 @@ def check_handler_offsets(code: Code, boundaries: Container[int]) -> None:
 
 
 def check_variable_offsets(code: Code, boundaries: Container[int]) -> None:
-    for attribute in code.attributes:
-        if attribute.name == "LocalVariableTable":
-            for start, length in _VARIABLE_RANGE.iter_unpack(attribute.data[2:]):
-                if start not in boundaries or start + length not in boundaries:
-                    raise MisplacedOffset("Illegal local variable table range")
+    for variable in code.local_variables():
+        if variable.start not in boundaries or variable.start + variable.length not in boundaries:
+            raise MisplacedOffset("Illegal local variable table range")

@@ -4,15 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from jvmjit.frontend.classfile import Access, ClassFile, Tag
-from jvmjit.frontend.classwriter import ClassWriter, CodeWriter, words
-from jvmjit.frontend.descriptors import signature
+from jvmjit.frontend.classwriter import ClassWriter, CodeWriter
+from jvmjit.frontend.descriptors import MAX_ARGUMENT_WORDS, signature, words
 
 LINK_METHOD = "link$"
 OBJECT, STRING = "Ljava/lang/Object;", "Ljava/lang/String;"
 
 # The last version that has no stack maps, so that code with branches is valid without them.
 VERSION_WITHOUT_STACK_MAPS = 49
-MAX_ARGUMENT_WORDS = 255  # JVMS 4.3.3
 
 
 class UnusualSite(Exception):
