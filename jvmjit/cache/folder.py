@@ -25,6 +25,19 @@ def locked(path: Path, flags: int = 0) -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A new file, which takes this name once it is written. The folder's write lock is held."""
+    draft = path.with_name("draft")
+    draft.unlink(missing_ok=True)  # a killed writer's would keep its mode
+    try:
+        with open_private(draft, "w") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def _status(path: Path) -> os.stat_result:
     """Zeros for what another process has just removed."""
     try:
@@ -44,8 +57,7 @@ def _newest_first(paths: Iterable[Path]) -> list[Path]:
 
 def parts(root: Path) -> list[Path]:
     """The folders that are the cache's own, the most recently written first."""
-    found = [*root.glob("build-*"), *root.glob("sources")]
-    return _newest_first(found)
+    return _newest_first([*root.glob("build-*"), *root.glob("sources")])
 
 
 def trim(root: Path) -> None:

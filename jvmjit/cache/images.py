@@ -7,14 +7,14 @@ from typing import Any
 
 from jvmjit._runtime import ffi, lib
 
-from .folder import locked, open_private, trim_images
+from .folder import locked, replacing, trim_images
 from .store import Index, Key, Store, key_of
 
 _LARGEST_IMAGE = 128 << 20
 
 
 def _contents(store: Store, uses: dict[Key, int]) -> tuple[bytearray, int, int]:
-    """An index, the tables and the code, with where the first two end."""
+    """An index, the tables and the code, with where the first two end. A use is 1 for a table."""
     index = Index.empty(0, 1 << (len(uses) * 3 // 2).bit_length())
     tables_end = size = len(index.data)
     parts = []
@@ -28,17 +28,11 @@ def _contents(store: Store, uses: dict[Key, int]) -> tuple[bytearray, int, int]:
 
 
 def _write(path: Path, image: bytearray) -> os.stat_result:
-    draft = path.with_name("image.new")
-    draft.unlink(missing_ok=True)
-    try:
-        with open_private(draft, "w") as file:
-            file.write(image)
-            file.flush()
-            os.fsync(file.fileno())  # the seal vouches for the contents, after a power cut too
-            draft.replace(path)
-            return os.fstat(file.fileno())
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        file.write(image)
+        file.flush()
+        os.fsync(file.fileno())  # the seal vouches for the contents, after a power cut too
+    return path.stat()
 
 
 def write_image(journal: Any, store: Store) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 from jvmjit._runtime import ffi, lib
 
-from .folder import SIZE_LIMIT, locked, open_private, trim
+from .folder import SIZE_LIMIT, locked, open_private, replacing, trim
 
 Key = tuple[int, int]
 _HEADER_SIZE, _SLOT_SIZE = ffi.sizeof("CacheIndex"), ffi.sizeof("CacheSlot")
@@ -65,11 +65,8 @@ class Store:
         if key in self._pending:
             return self._pending[key]
         buffer = bytearray(lib.cache_size_of(key))
-        return (
-            bytes(buffer)
-            if buffer and lib.cache_read(key, ffi.from_buffer(buffer), len(buffer))
-            else None
-        )
+        is_whole = buffer and lib.cache_read(key, ffi.from_buffer(buffer), len(buffer))
+        return bytes(buffer) if is_whole else None
 
     def put(self, key: Key, data: bytes) -> None:
         self._pending[key] = data
@@ -94,10 +91,8 @@ class Store:
                 file.write(bytes(-file.tell() % 8))
                 index.put(key[0], file.tell() // 8, len(data))
                 file.write(lib.cache_checksum(key, data, len(data)).to_bytes(8, "little") + data)
-        (self.folder / "index.new").unlink(missing_ok=True)  # it would keep its mode
-        with open_private(self.folder / "index.new", "w") as file:
+        with replacing(self.folder / "index") as file:
             file.write(index.data)
-        (self.folder / "index.new").replace(self.folder / "index")
 
     def flush(self) -> bool:
         """False if the entries could not be kept, as on a full disk."""

@@ -8,7 +8,9 @@ from jvmjit._runtime import ffi, lib
 from jvmjit.records.memory import address_of
 
 from .running import flow_of, run_method
-from .translation import Place
+from .translation import HANDED_OVER, Place
+
+_END_OF_RUN, _END_OF_LIST = (0, 0), (0, 1)  # see PythonFrames
 
 
 def _live_references(frame: FrameType, method: int, place: Place) -> list[int]:
@@ -28,7 +30,7 @@ def _stopped_frame(thread: int) -> FrameType:
 
 
 def list_frames(thread: int, with_references: bool, most: int) -> int:
-    """The address of a PythonFrames, which is cut off with (0, 1) after so many pairs.
+    """The address of a PythonFrames, which is cut off after `most` pairs of words.
 
     The thread is 0 for this one. Another is outside the Java state, and stays there.
     """
@@ -36,15 +38,15 @@ def list_frames(thread: int, with_references: bool, most: int) -> int:
     words, references = array("I"), array("I")
     while frame and len(words) < 2 * most:
         if frame.f_code is run_method.__code__:
-            words.extend((0, 0))
+            words.extend(_END_OF_RUN)
         elif frame.f_code.co_name == "run" and (places := frame.f_globals.get("P")):
             method, place = frame.f_globals["M"], places[frame.f_lineno]
-            if place.reported_bci >= 0:
+            if place.reported_bci != HANDED_OVER:
                 words.extend((method, place.reported_bci))
                 if with_references:
                     references.extend(_live_references(frame, method, place))
         frame = frame.f_back
-    words.extend((0, 1))
+    words.extend(_END_OF_LIST)
     data = (array("I", (len(words), len(references))) + words + references).tobytes()
     memory = lib.malloc(len(data))
     ffi.memmove(memory, data, len(data))

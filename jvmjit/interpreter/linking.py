@@ -5,14 +5,13 @@ from typing import Any
 from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER
-from jvmjit.frontend.emitter import Site, Use
+from jvmjit.frontend.emitter import DISPATCHED_USES, Site, Use
 from jvmjit.records.memory import WORDS, record
 from jvmjit.records.method_data import packed
 
 from .helpers import Function, Memo, fail, field_setter, null
 
 _PUTS = frozenset((Use.PUT_FIELD, Use.PUT_STATIC))
-_DISPATCHES = frozenset((Use.VIRTUAL, Use.INTERFACE))
 _CONSTANTS = frozenset((Use.CONSTANT, Use.DYNAMIC))
 
 
@@ -50,7 +49,7 @@ class Sites(dict[int, Any]):
                 value = field_setter(
                     letter, value, bool(access & Access.STATIC), bool(access & Access.VOLATILE)
                 )
-        elif site.use in _DISPATCHES:
+        elif site.use in DISPATCHED_USES:
             value = _selector(address, self._functions)
         elif site.use in _CONSTANTS:
             value = word

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Callable
 from functools import cache, lru_cache
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.arithmetic import HELPERS, from_bits, to_bits
@@ -15,6 +15,12 @@ from jvmjit.records.memory import VIEWS, WORDS, method_of, record
 from .helpers import OPERATIONS, Function, Memo, Thrown, fail, overflow
 from .linking import Sites
 from .translation import COUNT_MASK, TICK_MASK, Translator
+
+
+class _Translation(NamedTuple):
+    function: Function
+    slots: list[tuple[int, Kind]]  # where each of its arguments is among the caller's words
+    result: Kind
 
 
 @lru_cache(maxsize=256)
@@ -43,8 +49,7 @@ def _prologue(method: int, counter: int) -> Callable[[int], int]:
     return enter
 
 
-def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], Kind]:
-    """The function for a method and an entry, the slots that it takes, and its result's kind."""
+def _translate(key: tuple[int, int]) -> _Translation:
     method, entry = key
     flow = flow_of(method)
     translator = Translator(flow, entry)
@@ -67,11 +72,12 @@ def _translate(key: tuple[int, int]) -> tuple[Function, list[tuple[int, Kind]], 
     slots = translator.entry_slots()
     if entry == lib.ENTRY_NORMAL:
         slots = list(enumerate(kind for _, kind in slots))
-    return FunctionType(code, names), slots, flow.method.signature.result_kind
+    return _Translation(FunctionType(code, names), slots, flow.method.signature.result_kind)
 
 
 @cache
 def _bridge_maker(kinds: str, result: Kind) -> Callable[[int], Function]:
+    """A bridge is called like a translated method, and runs its native or compiled code."""
     names = [f"a{i}" for i in range(len(kinds))]
     words = [
         f"to_bits({kind!r},{name})" if kind in "FD" else name
@@ -103,7 +109,7 @@ def _bridge(address: int) -> Function:
 
 def _callable(method: int) -> Function:
     if lib.is_interpreted(method):
-        function: Function = _translations[method, lib.ENTRY_NORMAL][0]
+        function: Function = _translations[method, lib.ENTRY_NORMAL].function
         return function
     return _bridge(method)
 
@@ -124,11 +130,13 @@ def run_method(method: int, values: int, entry: int, depth: int) -> int:
 
 
 def _go_on(depth: int, method: int, start: int, variables: dict[str, Any]) -> Any:
+    """Continues in a translation that is entered at a block that the normal one leaves out."""
     function, slots, _ = _translations[method, start]
     return function(depth, *[variables.get(f"v{slot}", 0) for slot, _ in slots])
 
 
 def _resume(depth: int, method: int, bci: int, variables: dict[str, Any]) -> Any:
+    """Continues a loop in compiled code."""
     flow = flow_of(method)
     slots = [0] * flow.slot_count
     stack = enumerate(flow.stack_before[bci], flow.stack_base)

@@ -17,7 +17,7 @@ from jvmjit._runtime import lib
 from jvmjit.frontend.arithmetic import COMPARISONS, OPERATIONS, Number, to_bits
 from jvmjit.frontend.classfile import ReferenceKind
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, REFERENCE, VOID, Kind
-from jvmjit.frontend.emitter import Site, Use
+from jvmjit.frontend.emitter import DISPATCHED_USES, Site, Use
 from jvmjit.frontend.flow import Block, Flow
 from jvmjit.frontend.semantics import emit_block
 from jvmjit.records.slot_emitter import SlotEmitter
@@ -26,7 +26,9 @@ TICK_MASK, COUNT_MASK = 15, 2**31 - 1
 _BLOCKS_PER_GROUP = 8
 _LONGEST_EXPRESSION = 400  # characters; CPython's parser limits nesting
 _DEEPEST_LISTED_STACK = 300  # or else the lists would grow with the square of the depth
-_DISPATCHES = frozenset((Use.VIRTUAL, Use.INTERFACE))
+_ENTRY_CODE = -1  # stands for a block's start; the code at the entry comes before all blocks
+_NO_LANDING = -1
+HANDED_OVER = -1
 
 
 @dataclass(slots=True)  # made in half the time of a named tuple
@@ -46,9 +48,9 @@ class Place:
     """What a line is doing, for stack traces, the collector and exceptions."""
 
     bci: int
-    reported_bci: int  # -1 once other code has taken over
+    reported_bci: int  # HANDED_OVER once other code runs in this frame's place
     stack_references: tuple[str, ...] | None  # None if any variable may be one
-    landing: int  # -1 if exceptions leave the method
+    landing: int  # _NO_LANDING if exceptions leave the method
 
 
 Line = tuple[str, Place]
@@ -60,9 +62,9 @@ class Translator(SlotEmitter[Expression]):
         self.entry = entry
         self.sites: dict[int, tuple[Site, str]] = {}  # by word, with a field's letter
         self.switches: dict[str, dict[int, int]] = {}
-        self._place = Place(self.bci, 0, (), -1)
+        self._place = Place(self.bci, 0, (), _NO_LANDING)
         self._lines: list[Line] = []
-        self._bodies: dict[int, list[Line]] = {-1: self._lines}
+        self._bodies: dict[int, list[Line]] = {_ENTRY_CODE: self._lines}
         self._temporary_count = 0
         self._non_null: set[str] = set()
         self._never_null: tuple[str, ...] = ()
@@ -117,10 +119,10 @@ class Translator(SlotEmitter[Expression]):
     def _assemble(self) -> list[Line]:
         place, indent = self._place, " " * (1 + self._loops + self._catches)
         starts = sorted(self._bodies)
-        if starts == [-1, 0] and not self._loops:
+        if starts == [_ENTRY_CODE, 0] and not self._loops:
             return [(" " + text, at) for start in starts for text, at in self._bodies[start]]
         lines = (
-            [(" b=-1", place)]
+            [(f" b={_ENTRY_CODE}", place)]
             + [(" while True:", place)] * self._loops
             + [("  try:", place)] * self._catches
         )
@@ -172,11 +174,11 @@ class Translator(SlotEmitter[Expression]):
     def _is_left_out(self, block: Block) -> bool:
         if self.entry != lib.ENTRY_NORMAL or not block.start:
             return False
-        return block.bci != block.start or block.instructions[-1].opcode.name == "athrow"
+        return block.is_added or block.instructions[-1].opcode.name == "athrow"
 
     def _hand_over(self, helper: str, indent: str = "") -> None:
         start = self.block.start
-        self._place = Place(start, -1, (), -1)
+        self._place = Place(start, HANDED_OVER, (), _NO_LANDING)
         self._emit(f"{indent}return {helper}(d,M,{start},locals())")
 
     def emit_reached_block(self) -> None:
@@ -207,7 +209,8 @@ class Translator(SlotEmitter[Expression]):
         names = None
         if len(self.stack) <= _DEEPEST_LISTED_STACK:
             names = tuple([value.text for value in self.stack if value.kind == REFERENCE])
-        self._place = Place(self.bci, self.reported_bci, names, landing.start if landing else -1)
+        target = landing.start if landing else _NO_LANDING
+        self._place = Place(self.bci, self.reported_bci, names, target)
 
     def constant(self, kind: Kind, value: Number) -> Expression:
         if not math.isfinite(value):
@@ -224,12 +227,8 @@ class Translator(SlotEmitter[Expression]):
                 self.stack[i] = self._assign(other.kind, other.text)
         name = f"v{slot}"
         (self._non_null.add if value.text in self._non_null else self._non_null.discard)(name)
-        if (
-            not self.stack
-            and self._lines
-            and self._lines[-1][0].startswith(value.text + "=")
-            and not value.slots
-        ):
+        is_just_computed = self._lines and self._lines[-1][0].startswith(value.text + "=")
+        if is_just_computed and not value.slots and not self.stack:  # `t1=f()` becomes `v3=f()`
             text, place = self._lines[-1]
             self._lines[-1] = name + text[len(value.text) :], place
         else:
@@ -334,7 +333,7 @@ class Translator(SlotEmitter[Expression]):
         self, site: Site, arguments: Sequence[Expression], result: Kind
     ) -> Expression | None:
         method, texts = self._linked(site), [argument.text for argument in arguments]
-        if site.use in _DISPATCHES:
+        if site.use in DISPATCHED_USES:
             self._non_null.add(texts[0])
             return self._call(f"{method}({texts[0]})", texts, result)
         if site.use is Use.SPECIAL:
@@ -378,7 +377,7 @@ class Translator(SlotEmitter[Expression]):
 
     def _going_to(self, target: int) -> str:
         self.reach(target)
-        if self._lines is self._bodies[-1]:
+        if self._lines is self._bodies[_ENTRY_CODE]:
             return f"b={target}" if target else ""
         if target <= self.block.start:
             self._loops = True

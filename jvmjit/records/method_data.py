@@ -1,19 +1,16 @@
 """Where a method keeps its link sites and counters. Every tier lays them out the same way."""
 
 from jvmjit._runtime import ffi, lib
-from jvmjit.frontend.emitter import Site, Use
+from jvmjit.frontend.emitter import DISPATCHED_USES, Site, Use
 from jvmjit.frontend.flow import Flow
 from jvmjit.frontend.semantics import site_of
 
 from .memory import WORDS
 
-_DISPATCH_WORDS = ffi.sizeof("DispatchSite") // 4
 # These belong to one instruction; the others are shared by all that do the same.
 _OWN_WORDS = {
-    Use.VIRTUAL: _DISPATCH_WORDS,
-    Use.INTERFACE: _DISPATCH_WORDS,
-    Use.HANDLE: 2,
-    Use.INDY: 2,
+    **dict.fromkeys(DISPATCHED_USES, ffi.sizeof("DispatchSite") // 4),
+    **dict.fromkeys((Use.HANDLE, Use.INDY), 2),  # the method to call, and its appendix
 }
 _FIELD_USES = (Use.GET_FIELD, Use.PUT_FIELD, Use.GET_STATIC, Use.PUT_STATIC)
 _WORDS = _OWN_WORDS | dict.fromkeys(_FIELD_USES, ffi.sizeof("FieldSite") // 4)
@@ -46,13 +43,13 @@ class DataLayout:
         shared: dict[Site | int, int] = {}
         for block in flow.blocks.values():
             for instruction in block.instructions:
-                if instruction.opcode.operands not in _HAS_SITE and block.bci == block.start:
+                if instruction.opcode.operands not in _HAS_SITE and not block.is_added:
                     continue
                 if site := site_of(flow.pool, instruction):
                     key = instruction.bci if site.use in _OWN_WORDS else site
                     if key not in shared:
-                        shared[key] = self.size + 1
+                        shared[key] = self.size + 1  # the word before says when it was linked
                         self.size += 1 + _WORDS.get(site.use, 1)
                     self.sites[instruction.bci] = shared[key]
-                    if site.use in (Use.VIRTUAL, Use.INTERFACE):
+                    if site.use in DISPATCHED_USES:
                         self.dispatching.append(instruction.bci)

@@ -25,8 +25,13 @@ class Steps:
         )
 
     def link_steps(self) -> list[tuple[int, bool, int, int, int]]:
+        """The fields of each LinkStep. What a required step uses is required too."""
         required = set(self.required)
         for (kind, a, b, _), step in reversed(self.steps.items()):
+            # StepKind is ordered by how many operands are steps. A subtype check passes without.
             if step in required and kind >= lib.STEP_METHOD and kind != lib.STEP_CHECK_SUBTYPE:
                 required.update((a, b) if kind >= lib.STEP_VIRTUAL else (a,))
-        return [(kind, step in required, *rest) for (kind, *rest), step in self.steps.items()]  # type: ignore[misc]
+        return [
+            (kind, step in required, a, b, number)
+            for (kind, a, b, number), step in self.steps.items()
+        ]

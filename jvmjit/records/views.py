@@ -66,11 +66,8 @@ class FieldView:
         self.holder = class_view(address_of(known.holder))
         self.index: int = known - known.holder.fields
         declared = classfile_of(known.holder).fields[self.index]
-        self.name, self.descriptor, self.access = (
-            declared.name,
-            declared.descriptor,
-            declared.access,
-        )
+        self.name, self.descriptor = declared.name, declared.descriptor
+        self.access = declared.access
         self.letter = storage_letter(declared.descriptor)
         self.is_static = declared.is_static
         self.is_volatile = bool(declared.access & Access.VOLATILE)

@@ -1,23 +1,13 @@
 """The table of what a class's bytes say, for the runtime."""
 
-from collections.abc import Iterator
 from itertools import accumulate
 
 from jvmjit._runtime import lib
-from jvmjit.frontend.classfile import (
-    Access,
-    Attributed,
-    ClassFile,
-    ConstantPool,
-    Field,
-    Member,
-    Method,
-    Reader,
-    Tag,
-)
-from jvmjit.frontend.format_attributes import recognized_attribute
+from jvmjit.frontend.classfile import Access, ClassFile, ConstantPool, Field, Member, Method, Tag
 from jvmjit.records.tables import Span, TableWriter
 
+from .attributes import annotation_types, own_inner_class
+from .attributes import read_attribute as read_attribute
 from .call_sites import is_linked_by_vm
 
 _VM_ANNOTATIONS = {
@@ -31,6 +21,8 @@ _VM_ANNOTATIONS = {
     "Ljava/lang/invoke/MethodHandle$PolymorphicSignature;": lib.MEMBER_POLYMORPHIC,
 }
 _ONLY_OF_INNER_CLASSES = Access.PRIVATE | Access.PROTECTED | Access.STATIC
+# The flags that JVMS 4.1 and 4.7.6, 4.5 and 4.6 assign. The others are ignored.
+_CLASS_FLAGS, _FIELD_FLAGS, _METHOD_FLAGS = 0x763F, 0x50DF, 0x1DFF
 
 # These may be set again, but only to something that means the same.
 _TREATED_AS_STABLE = {
@@ -39,68 +31,26 @@ _TREATED_AS_STABLE = {
 }
 
 
-def read_attribute(classfile: ClassFile, holder: Attributed, name: str) -> Reader | None:
-    attribute = recognized_attribute(classfile, holder, name)
-    return Reader(classfile.pool, attribute) if attribute else None
-
-
-def inner_classes(classfile: ClassFile) -> list[tuple[int, ...]]:
-    """Empty, as on HotSpot, if the chain of this class's outer classes has no end."""
-    reader = read_attribute(classfile, classfile, "InnerClasses")
-    rows = [reader.u2s(4) for _ in range(reader.u2())] if reader else []
-    outer_of = {row[0]: row[1] for row in rows}
-    index = classfile.this_index
-    for _ in range(len(rows) + 1):
-        if not (index := outer_of.get(index, 0)):
-            return rows
-    return []
-
-
-def _skip_element_value(reader: Reader) -> None:
-    tag = chr(reader.u1())
-    if tag == "@":
-        _read_annotation(reader)
-    elif tag == "[":
-        for _ in range(reader.u2()):
-            _skip_element_value(reader)
-    else:
-        reader.take(4 if tag == "e" else 2)
-
-
-def _read_annotation(reader: Reader) -> str:
-    name = reader.pool.text(reader.u2())
-    for _ in range(reader.u2()):
-        reader.u2()
-        _skip_element_value(reader)
-    return name
-
-
 def _vm_flags(member: Member) -> int:
     if (member.owner.name, member.name) in _TREATED_AS_STABLE:
         stable: int = lib.MEMBER_STABLE
         return stable
-    reader = read_attribute(member.owner, member, "RuntimeVisibleAnnotations")
-    return (
-        sum(_VM_ANNOTATIONS.get(_read_annotation(reader), 0) for _ in range(reader.u2()))
-        if reader
-        else 0
-    )
+    return sum(_VM_ANNOTATIONS.get(each, 0) for each in annotation_types(member.owner, member))
 
 
 def _pool_words(table: TableWriter, pool: ConstantPool) -> list[int]:
+    """A word for each entry: a text's offset, or its fields. A long or double fills two."""
     texts = [entry for entry in pool.entries if type(entry) is bytes]
     start = table.raw(b"\0".join([*texts, b""]))[0]
-    offsets: Iterator[int] = accumulate([len(text) + 1 for text in texts], initial=start)
-    words = [
-        next(offsets)
-        if tag == 1
-        else 0
-        if not tag
-        else entry[0]
-        if len(entry) == 1
-        else entry[0] << 16 | entry[1]
-        for tag, entry in zip(pool.tags, pool.entries, strict=True)
-    ]
+    offsets = accumulate([len(text) + 1 for text in texts], initial=start)
+    words = []
+    for entry in pool.entries:
+        if type(entry) is bytes:
+            words.append(next(offsets))
+        elif entry is None:
+            words.append(0)
+        else:
+            words.append(entry[0] if len(entry) == 1 else entry[0] << 16 | entry[1])
     for wide in Tag.LONG, Tag.DOUBLE:
         index = 0
         while (index := pool.tags.find(wide, index + 1)) > 0:
@@ -111,15 +61,13 @@ def _pool_words(table: TableWriter, pool: ConstantPool) -> list[int]:
 def _access(classfile: ClassFile, flags: int) -> int:
     if flags & Access.INTERFACE and classfile.major_version < 50:
         flags |= Access.ABSTRACT
-    return flags & 0x763F
+    return flags & _CLASS_FLAGS
 
 
 def _modifiers(classfile: ClassFile) -> int:
-    flags = classfile.access & ~_ONLY_OF_INNER_CLASSES
-    for inner, _, _, inner_flags in inner_classes(classfile):
-        if inner and classfile.pool.class_name(inner) == classfile.name:
-            flags = inner_flags
-            break
+    """What `Class.getModifiers` returns."""
+    nested = own_inner_class(classfile)
+    flags = nested.access if nested else classfile.access & ~_ONLY_OF_INNER_CLASSES
     return _access(classfile, flags) & ~Access.SUPER
 
 
@@ -134,10 +82,10 @@ def class_table(classfile: ClassFile, is_trusted: bool) -> bytes:
 
     def field_info(field: Field) -> tuple[int, ...]:
         value = read_attribute(classfile, field, "ConstantValue") if field.is_static else None
-        return *common(field, field.access & 0x50DF), value.u2() if value else 0
+        return *common(field, field.access & _FIELD_FLAGS), value.u2() if value else 0
 
     def method_info(method: Method) -> tuple[int, ...]:
-        return *common(method, method.access & 0x1DFF), len(method.argument_kinds)
+        return *common(method, method.access & _METHOD_FLAGS), len(method.argument_kinds)
 
     def class_list(name: str) -> Span:
         reader = read_attribute(classfile, classfile, name)
@@ -146,15 +94,10 @@ def class_table(classfile: ClassFile, is_trusted: bool) -> bytes:
     order = sorted(
         classfile.methods, key=lambda m: (entries[m.name_index], entries[m.descriptor_index])
     )
+    has_bootstraps = read_attribute(classfile, classfile, "BootstrapMethods")
     bootstraps = [
-        (
-            bootstrap.handle,
-            is_linked_by_vm(classfile, bootstrap),
-            table.items("uint16_t", bootstrap.arguments),
-        )
-        for bootstrap in (
-            classfile.bootstraps if read_attribute(classfile, classfile, "BootstrapMethods") else ()
-        )
+        (each.handle, is_linked_by_vm(classfile, each), table.items("uint16_t", each.arguments))
+        for each in (classfile.bootstraps if has_bootstraps else ())
     ]
     nest_host = read_attribute(classfile, classfile, "NestHost")
     return table.finish(

@@ -6,7 +6,7 @@ from jvmjit.frontend.classfile import Attributed, ClassFile, Method, Reader
 from jvmjit.frontend.format_attributes import recognized_attribute
 from jvmjit.records.tables import TableWriter
 
-from .class_table import inner_classes, read_attribute
+from .attributes import inner_classes, read_attribute
 
 _RAW_ATTRIBUTES = {
     "annotations": "RuntimeVisibleAnnotations",

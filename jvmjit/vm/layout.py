@@ -12,6 +12,7 @@ from typing import NamedTuple
 from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access, ClassFile, Method
 from jvmjit.frontend.errors import IncompatibleClassChangeError
+from jvmjit.frontend.opcodes import BY_NAME
 from jvmjit.records.tables import TableWriter
 
 from .fields import FieldLayout, lay_out_fields
@@ -23,7 +24,7 @@ _KINDS = {
     "java/lang/ref/FinalReference": lib.CLASS_FINAL_REFERENCE,
     "java/lang/ref/PhantomReference": lib.CLASS_PHANTOM_REFERENCE,
 }
-_EMPTY_BODY = b"\xb1"
+_EMPTY_BODY = bytes([BY_NAME["return"].code])
 
 Selector = tuple[str, str]  # name, descriptor
 
@@ -70,13 +71,8 @@ class Layout:
         if not classfile.is_interface:
             for selector, method in self.virtuals.items():
                 self._method_slots[method.index] = self._declare(selector, method, package)
-            self._inherit_from(
-                [
-                    each
-                    for each in self._interfaces
-                    if superclass and each not in superclass.supertypes
-                ]
-            )
+            known = superclass.supertypes if superclass else {}
+            self._inherit_from([each for each in self._interfaces if each not in known])
 
     def _set(self, number: int, slot: Slot) -> None:
         self.vtable[number] = slot
@@ -146,10 +142,10 @@ class Layout:
     def table(self) -> bytes:
         table = TableWriter("LayoutTable")
         numbers = {supertype: number for number, supertype in enumerate(self.supertypes)}
+        changed = {number: self.vtable[number] for number in sorted(self._changed)}
         changes = [
             (number, numbers[slot.holder], slot.method.index, slot.is_conflict)
-            for number in sorted(self._changed)
-            for slot in [self.vtable[number]]
+            for number, slot in changed.items()
         ]
         itables = [
             (numbers[each], table.items("uint32_t", self._itable(each)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jvmjit.frontend.classfile import NEWEST_VERSION, Access, Method, ReferenceKind
+from jvmjit.frontend.classfile import NEWEST_VERSION, Access, ReferenceKind
 from jvmjit.frontend.classwriter import ClassWriter, CodeWriter, Label, u2
 from jvmjit.frontend.descriptors import package_of, signature
 
@@ -53,14 +53,6 @@ def with_flags(site: Site) -> ClassWriter:
     return writer
 
 
-def _declaration_in_host(site: Site, body: Handle) -> Method | None:
-    if body.owner == site.host.name:
-        for method in site.host.methods:
-            if method.name == body.name and method.descriptor == body.descriptor:
-                return method
-    return None
-
-
 def _may_need_subclass_access(site: Site, body: Handle) -> bool:
     """Whether a method that the host does not declare may be a protected one that it inherits.
 
@@ -73,7 +65,7 @@ def _may_need_subclass_access(site: Site, body: Handle) -> bool:
 
 
 def _call_opcode(site: Site, body: Handle) -> str:
-    declaration = _declaration_in_host(site, body)
+    declaration = site.host.own_member(body.member)
     if declaration:
         require(declaration.is_static == (body.kind == ReferenceKind.INVOKE_STATIC))
     else:
@@ -202,7 +194,7 @@ class _Lambda:
         cannot_be_inherited = body.kind == ReferenceKind.NEW_INVOKE_SPECIAL or (
             body.kind == ReferenceKind.INVOKE_STATIC and body.in_interface
         )
-        require(cannot_be_inherited or _declaration_in_host(site, body))
+        require(cannot_be_inherited or site.host.own_member(body.member))
         code = writer.add_method(Access.PRIVATE | Access.FINAL, "writeReplace", "()" + OBJECT)
         code.with_class("new", _SERIALIZED_LAMBDA).emit("dup").with_class("ldc", site.host.name)
         code.push(class_name_of(site.result)).push(site.name).push(self.erased_type)

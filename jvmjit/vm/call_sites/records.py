@@ -5,9 +5,10 @@ The order in which components are visited is the JDK's too, since their methods 
 
 from collections.abc import Sequence
 
-from jvmjit.frontend.classfile import ClassFile, MemberRef, Reader, ReferenceKind
+from jvmjit.frontend.classfile import ClassFile, MemberRef, ReferenceKind
 from jvmjit.frontend.classwriter import ClassWriter, CodeWriter, Label
 
+from ..attributes import own_inner_class
 from .concatenation import Part, Variable, return_joined
 from .site import OBJECT, STRING, Site, add_link_method, is_reference, require, with_locals
 
@@ -40,26 +41,21 @@ def object_method(site: Site) -> ClassWriter:
 
 
 def _take_components(site: Site) -> list[MemberRef]:
-    host = site.host
-    fields = {(host.name, each.name, each.descriptor) for each in host.fields if not each.is_static}
     components = []
     while site.has_arguments:
         getter = site.take_handle()
-        components.append(MemberRef(getter.owner, getter.name, getter.descriptor))
-        require(getter.kind == ReferenceKind.GET_FIELD and components[-1] in fields)
+        field = site.host.own_member(getter.member)
+        require(getter.kind == ReferenceKind.GET_FIELD and field and not field.is_static)
+        components.append(getter.member)
     require(len(components) <= _MAX_COMPONENTS)
     return components
 
 
 def _simple_name(host: ClassFile) -> str:
     """What `Class.getSimpleName` returns."""
-    if attribute := host.attribute("InnerClasses"):
-        reader = Reader(host.pool, attribute)
-        for _ in range(reader.u2()):
-            inner, outer, name, _ = reader.u2s(4)
-            is_nested = outer or host.attribute("EnclosingMethod")
-            if is_nested and host.pool.class_name(inner) == host.name:
-                return host.pool.text(name) if name else ""
+    nested = own_inner_class(host)
+    if nested and (nested.outer_index or host.attribute("EnclosingMethod")):
+        return host.pool.text(nested.name_index) if nested.name_index else ""
     return host.name.rpartition("/")[2]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jvmjit.frontend.classfile import Access, ClassFile, Tag
+from jvmjit.frontend.classfile import Access, ClassFile, MemberRef, Tag
 from jvmjit.frontend.classwriter import ClassWriter, CodeWriter
 from jvmjit.frontend.descriptors import MAX_ARGUMENT_WORDS, signature, words
 
@@ -50,6 +50,10 @@ class Handle(NamedTuple):
     name: str
     descriptor: str
     in_interface: bool
+
+    @property
+    def member(self) -> MemberRef:
+        return MemberRef(self.owner, self.name, self.descriptor)
 
 
 class Site:
