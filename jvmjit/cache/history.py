@@ -36,11 +36,9 @@ class History:
         return marshal.loads(data) if data else None
 
     def _class(self, key: tuple[int, int, int]) -> ClassView | None:
-        known, last, self._newest_class = (
-            self._journal.classes,
-            self._newest_class,
-            self._journal.classes,
-        )
+        """Records are listed newest first, and the VM adds to them meanwhile."""
+        newest = known = self._journal.classes
+        last, self._newest_class = self._newest_class, newest
         while known and known != last:
             self._classes[known.key.low, known.key.high, known.definition] = address_of(known)
             known = known.next
