@@ -131,19 +131,19 @@ class _Parser:
             raise Exit(f"Error: Unmatched quote in environment variable {name}")
         raise cannot_create_vm(f"Unmatched quote in {name}")
 
-    def _vm_variable(self, name: str) -> list[str]:
-        return [word for word in self._variable(name) if not self._read_own_option(word)]
+    def _apply_own_options(self, words: list[str]) -> list[str]:
+        """Returns the other words."""
+        return [word for word in words if not self._read_own_option(word)]
 
     def parse(self) -> Options:
         options = self.options
         self._read_command_line()
-        first = self._vm_variable("JAVA_TOOL_OPTIONS")
-        last = self._vm_variable("_JAVA_OPTIONS")
+        first = self._apply_own_options(self._variable("JAVA_TOOL_OPTIONS") + self.vm_options)
+        last = self._apply_own_options(self._variable("_JAVA_OPTIONS"))
         if options.profile and not options.event_log:
             raise Exit("Error: --profile requires --event-log=<file>, which gets the samples")
         options.java_home = host.find_java_home(self.java_home, self.environment)
-        vm_options = [*first, *self.vm_options, *self._launcher_properties(), *last]
-        apply_vm_options(options, vm_options, self.environment)
+        apply_vm_options(options, first + self._launcher_properties() + last, self.environment)
         if self.top_tier is not None:
             options.top_tier = self.top_tier
         elif options.execution_mode == MODE_COMPILE:
@@ -210,7 +210,7 @@ class _Parser:
             self._read_valued_option(long_name, given or "")
         elif name in _UNSUPPORTED:
             raise unsupported(name, _UNSUPPORTED[name])
-        elif not self._read_own_option(word):
+        else:
             self._read_plain_option(word)
 
     def _read_valued_option(self, name: str, value: str) -> None:
@@ -221,7 +221,7 @@ class _Parser:
             self.vm_options.append("-Djdk.module.main=" + value.partition("/")[0])
         elif name == "--source":
             self.source_version = value
-        elif not self._read_own_option(f"{name}={value}"):
+        else:
             self.vm_options.append(f"{name}={value}")
 
     def _read_plain_option(self, word: str) -> None:
@@ -238,6 +238,7 @@ class _Parser:
         elif word in _FULL_VERSION_OPTIONS:
             from .usage import full_version
 
+            self._apply_own_options(self.vm_options)
             home = host.find_java_home(self.java_home, self.environment)
             raise full_version(host.java_version_of(home), to_stdout=word[1] == "-")
         elif word == "--list-modules":

@@ -75,6 +75,12 @@ def test_own_options_work_in_variables() -> None:
     assert (options.stats, options.gc_stress) == (True, 5)
 
 
+def test_own_options_override_each_other_in_the_order_of_the_vms() -> None:
+    first = {"JAVA_TOOL_OPTIONS": "--gc-stress=1"}
+    assert parsed("--gc-stress=2 Main", **first).gc_stress == 2
+    assert parsed("--gc-stress=2 Main", **first, _JAVA_OPTIONS="--gc-stress=3").gc_stress == 3
+
+
 def test_module_properties_cannot_be_defined(capfd: pytest.CaptureFixture[str]) -> None:
     assert "jdk.module.addopens.0" not in parsed("-Djdk.module.addopens.0=x Main").properties
     assert "reserved" in capfd.readouterr().err
