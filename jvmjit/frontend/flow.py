@@ -7,10 +7,12 @@ locals, the lock of a synchronized method, and then one slot for each value on t
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count as count_from
+from typing import NamedTuple
 
 from .classfile import Access, Handler, Method
 from .descriptors import INT, REFERENCE, Kind, width
@@ -53,6 +55,31 @@ class Block:
         return self.bci != self.start
 
 
+class _Stack(NamedTuple):
+    """Stacks share what lies below their tops, or deep ones would take quadratic room."""
+
+    top: Kind
+    below: _Stack | None
+
+
+def _top_kinds(stack: _Stack | None, most: float = math.inf) -> str:
+    kinds: list[Kind] = []
+    while stack and len(kinds) < most:
+        kinds.append(stack.top)
+        stack = stack.below
+    return "".join(reversed(kinds))
+
+
+class _StackKinds:
+    """By bci, the kinds on a stack, deepest first."""
+
+    def __init__(self, stacks: dict[int, _Stack | None]) -> None:
+        self._stacks = stacks
+
+    def __getitem__(self, bci: int) -> str:
+        return _top_kinds(self._stacks[bci])
+
+
 class Flow:
     def __init__(self, method: Method) -> None:
         assert method.code
@@ -81,15 +108,9 @@ class Flow:
         for block in self.blocks.values():
             for index, instruction in enumerate(block.instructions):
                 opcode = instruction.opcode
-                if (
-                    opcode.operands in ("local", "increment")
-                    and instruction.bci in self.stack_before
-                ):
-                    kind = (
-                        self.stack_before[instruction.bci][-1]
-                        if opcode.pops
-                        else opcode.pushes or INT
-                    )
+                if opcode.operands in ("local", "increment") and instruction.bci in self._stacks:
+                    stored = opcode.pops and _top_kinds(self._stacks[instruction.bci], 1)
+                    kind = stored or opcode.pushes or INT
                     if (instruction.operand, kind) not in slots:
                         slots[instruction.operand, kind] = next(fresh)
                     block.instructions[index] = instruction._replace(
@@ -203,27 +224,39 @@ class Flow:
         pops, pushes = stack_effect(self.pool, instruction)
         return len(pops), pushes
 
+    def _stack_after(self, instruction: Instruction, stack: _Stack | None) -> _Stack | None:
+        if instruction.opcode.name in SHUFFLES:
+            kinds = _top_kinds(stack, MOST_SHUFFLED)
+            count, order = shuffle_order(instruction.opcode.name, kinds)
+            pushes = "".join(kinds[i - count] for i in order)
+        else:
+            count, pushes = self.stack_effect(instruction)
+        for _ in range(count):
+            stack = stack and stack.below
+        for kind in pushes:
+            stack = _Stack(kind, stack)
+        return stack
+
     @cached_property
-    def stack_before(self) -> dict[int, str]:
-        """The kinds on the stack before each reachable instruction."""
-        stacks: dict[int, str] = {}
-        work = [(self.prologue, "")]
+    def _stacks(self) -> dict[int, _Stack | None]:
+        """The stack before each reachable instruction."""
+        stacks: dict[int, _Stack | None] = {}
+        work: list[tuple[Block, _Stack | None]] = [(self.prologue, None)]
         while work:
             block, stack = work.pop()
             if block.start in stacks:
                 continue
             for instruction in block.instructions:
                 stacks[instruction.bci] = stack
-                if instruction.opcode.name in SHUFFLES:
-                    count, order = shuffle_order(instruction.opcode.name, stack[-MOST_SHUFFLED:])
-                    pushes = "".join(stack[i - count] for i in order)
-                else:
-                    count, pushes = self.stack_effect(instruction)
-                stack = stack[: len(stack) - count] + pushes
+                stack = self._stack_after(instruction, stack)
             work += [(self.blocks[successor], stack) for successor in block.successors]
             if block.landing:
-                work.append((block.landing, REFERENCE))
+                work.append((block.landing, _Stack(REFERENCE, None)))
         return stacks
+
+    @property
+    def stack_before(self) -> _StackKinds:
+        return _StackKinds(self._stacks)
 
     def bit(self, slot: int, kind: Kind) -> int:
         """A variable in a set of them. A reference's bit is its slot's number."""

@@ -12,6 +12,7 @@ from .opcodes import NO_FALL_THROUGH, SHUFFLES, Instruction, decode, jump_target
 from .stack_effects import stack_effect
 
 _MAX_DEPTH = 5  # how many steps of an expression such as a.b.c[0] are spelled out
+_MAX_TRACED_WORDS = 1_000_000  # of all stacks together; beyond it no cause is given
 _TRACKED_LOCALS = 64  # HotSpot takes every later local to have been written
 
 _ELEMENT_NAMES = {
@@ -97,7 +98,7 @@ def _step(pool: ConstantPool, instruction: Instruction, state: _State) -> _State
         taken = sources[-count:]
         return _State(sources[:-count] + tuple(taken[position] for position in order), written)
     pops, pushes = map(words, stack_effect(pool, instruction))
-    if opcode.operands == "local" and pops:
+    if opcode.operands == "local" and pops and instruction.operand < _TRACKED_LOCALS:
         written = written.union(range(instruction.operand, instruction.operand + pops))
     return _State(sources[: len(sources) - pops] + (instruction,) * pushes, written)
 
@@ -111,7 +112,7 @@ def _trace_sources(
     """
     states = {handler.target: _State((None,), frozenset()) for handler in code.handlers}
     states[0] = _State((), frozenset())
-    reached = 0
+    reached = traced_words = 0
     while reached < len(states):
         reached = len(states)
         for instruction in instructions:
@@ -124,7 +125,13 @@ def _trace_sources(
             if instruction.opcode.name not in NO_FALL_THROUGH:
                 targets.append(instruction.end)
             for target in targets:
-                states[target] = _merge(state, states.get(target, state))
+                if target in states:
+                    states[target] = _merge(state, states[target])
+                else:
+                    states[target] = state
+                    traced_words += len(state.sources)
+            if traced_words > _MAX_TRACED_WORDS:
+                return states
     return states
 
 

@@ -20,12 +20,14 @@ from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, RE
 from jvmjit.frontend.emitter import DISPATCHED_USES, Site, Use
 from jvmjit.frontend.flow import Block, Flow
 from jvmjit.frontend.semantics import emit_block
+from jvmjit.frontend.stack_effects import MOST_SHUFFLED
 from jvmjit.records.slot_emitter import SlotEmitter
 
 TICK_MASK, COUNT_MASK = 15, 2**31 - 1
 _BLOCKS_PER_GROUP = 8
 _LONGEST_EXPRESSION = 400  # characters; CPython's parser limits nesting
 _DEEPEST_LISTED_STACK = 300  # or else the lists would grow with the square of the depth
+_DEEPEST_LAZY_STACK = 32  # above it a local is copied at once, so that a store has few to look at
 _ENTRY_CODE = -1  # stands for a block's start; the code at the entry comes before all blocks
 _NO_LANDING = -1
 HANDED_OVER = -1
@@ -219,10 +221,12 @@ class Translator(SlotEmitter[Expression]):
         return Expression(kind, f"({text})" if text[0] == "-" else text)
 
     def load(self, slot: int, kind: Kind) -> Expression:
-        return _variable(slot, kind)
+        value = _variable(slot, kind)
+        is_deep = len(self.stack) >= _DEEPEST_LAZY_STACK and slot < self.flow.stack_base
+        return self._assign(kind, value.text) if is_deep else value
 
     def store(self, slot: int, value: Expression) -> None:
-        for i, other in enumerate(self.stack):
+        for i, other in enumerate(self.stack[: _DEEPEST_LAZY_STACK + MOST_SHUFFLED]):
             if other.slots >> slot & 1:
                 self.stack[i] = self._assign(other.kind, other.text)
         name = f"v{slot}"
@@ -237,7 +241,8 @@ class Translator(SlotEmitter[Expression]):
             self._temporary_count = 0
 
     def share(self, value: Expression) -> Expression:
-        return self._assign(value.kind, value.text) if value.text[0] == "(" else value
+        is_deep = value.slots and len(self.stack) > _DEEPEST_LAZY_STACK
+        return self._assign(value.kind, value.text) if is_deep or value.text[0] == "(" else value
 
     def compute(self, operation: str, *operands: Expression) -> Expression:
         _, kind, template = OPERATIONS[operation]

@@ -231,6 +231,22 @@ def deep_stack(s: Subject) -> None:
 
 
 @shape
+def deep_copies(s: Subject) -> None:
+    """Copies of a local wait on the stack, and are shuffled, while the local changes."""
+    for n in s.repeats(bytes_held_back=2):
+        s.code.emit("iload_0")
+        if n % 2:
+            s.code.emit("dup")
+        else:
+            s.code.push(n % 5).emit("swap")
+        if n % 7 == 6:
+            s.code.emit("iinc", 0, 1)
+    for _ in range(2 * n + 1):
+        s.code.emit("isub")
+    s.mix()
+
+
+@shape
 def constants(s: Subject) -> None:
     indexes = [s.writer.pool.integer(n << 8) for n in range(s.size - 9)]
     s.code.emit("ldc", indexes[-1])

@@ -64,7 +64,7 @@ def test_shapes(
     assert "cannot compile" not in outcome.stderr
     if (size, flags) == (LARGEST, "-Xbatch"):
         refused = re.findall(r"(\w+)\.run\S* stays in a lower tier", outcome.stderr)
-        assert refused == ["LastLocal", "DeepStack"]
+        assert refused == ["LastLocal", "DeepStack", "DeepCopies"]
 
 
 @pytest.mark.slow

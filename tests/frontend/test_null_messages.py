@@ -122,3 +122,8 @@ def test_code_that_only_ret_reaches_gets_no_cause() -> None:
     listing = "jsr s; aconst_null; athrow; s: astore_0; ret 0"
     (method,) = parse(assemble(listing, version=49)).methods
     assert describe_null_access(method, 4) == "Cannot throw exception"
+
+
+def test_a_very_deep_stack_is_not_traced_to_its_end() -> None:
+    (method,) = parse(assemble("aconst_null; " * 5000 + "athrow")).methods
+    assert describe_null_access(method, 5000) == "Cannot throw exception"
