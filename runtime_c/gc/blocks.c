@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 Heap heap;
 
@@ -45,11 +46,18 @@ void blocks_create(size_t limit) {
     next_single = next_run = FIRST_BLOCK;
 }
 
-/* Other pointers into the same stack or library will follow. */
-void shun(Ref look_alike) {
+static bool is_resident(uintptr_t address) {
+    unsigned char page;
+    return !mincore((void *)(address & -(uintptr_t)getpagesize()), 1, &page) && page & 1;
+}
+
+/* Other pointers into the same stack or library will follow. A real reference that was stored over
+ * half of a stale pointer leads to no memory; shunning that would drive the nursery ever higher. */
+void shun(uintptr_t pointer) {
     enum { NEARBY_BLOCKS = 128 };
-    uint32_t middle = block_of(look_alike);
+    uint32_t middle = block_of((Ref)pointer);
     if (middle < FIRST_BLOCK || middle >= heap.end) return;
+    if (heap.blocks[middle].is_shunned || !is_resident(pointer)) return;
     uint32_t end = MIN(middle + NEARBY_BLOCKS, heap.end);
     for (uint32_t block = middle - NEARBY_BLOCKS; block < end; block++)
         heap.blocks[block].is_shunned = true;

@@ -74,9 +74,9 @@ void free_blocks(uint32_t first);
  * the program cannot know of the gaps in them, so those do not count against the limit. */
 void charge_only_live_bytes(uint32_t block);
 
-/* Half of a native pointer on a stack looks like this reference, and would keep alive whatever
+/* Half of a native pointer on a stack looks like a reference, and would keep alive whatever
  * came to lie there. So the blocks around it are used last. */
-void shun(Ref look_alike);
+void shun(uintptr_t pointer);
 
 /* Gives free memory back to the system, but for about `keep` bytes. */
 void release_free_blocks(size_t keep);

@@ -23,6 +23,15 @@ class Hoarder {
     }
 }
 """
+CHURNER = """
+class Churner {
+    public static void main(String[] args) {
+        long length = 0;
+        for (int i = 0; i < 20_000; i++) length += new Exception("" + i).getMessage().length();
+        System.out.println(length + " " + (Runtime.getRuntime().totalMemory() >> 20));
+    }
+}
+"""
 NO_RANDOM_ADDRESSES, MAIN_STACK_SIZE, FIRST_REFERENCE = 0x40000, 8704 << 10, 0x20000000
 
 
@@ -51,3 +60,10 @@ def test_a_stack_whose_addresses_resemble_references(jvmjit, compile_java, pytes
     for reference in range(FIRST_REFERENCE + 0x280000, FIRST_REFERENCE + 0x400000, 0x80000):
         moved = placed(limit + (top - reference) % 2**32)
         assert jvmjit.output(*arguments, preexec_fn=moved) == "ready\n160\n"
+
+
+def test_references_in_stale_pointers_do_not_drive_the_heap_up(jvmjit, compile_java) -> None:
+    output = jvmjit.output("--gc-stress=50", "-cp", compile_java({"Churner": CHURNER}), "Churner")
+    length, megabytes = map(int, output.split())
+    assert length == 88_890
+    assert megabytes < 512  # room for a native library that really does look like the heap
