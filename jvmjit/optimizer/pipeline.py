@@ -1,7 +1,8 @@
 """Builds a method's graph and runs the passes on it, in order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
+from typing import NamedTuple
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import VOID
@@ -27,28 +28,39 @@ from .root_parser import RootParser
 
 MAX_BYTECODE_SIZE = 16000
 
-# Those without a name cannot be turned off.
-PASSES: list[tuple[str, Callable[[Compilation], None]]] = [
-    ("", simplify),
-    ("", partial(remove_dead_code, keeps_states=True)),
-    ("straighten", straighten),
-    ("escape", analyze_escapes),
-    ("simplify", simplify),
-    ("hoisting", hoist_invariants),
-    ("simplify", simplify),
-    ("counters", normalize_counters),
-    ("simplify", simplify),
-    ("recurrences", shorten_recurrences),
-    ("jam", jam_loops),
-    ("range_checks", remove_range_checks),
-    ("hoisting", hoist_invariants),
-    ("simplify", simplify),
-    ("", partial(remove_dead_code, keeps_states=True)),
-    ("choices", convert_branches),
-    ("simplify", simplify),
-    ("", insert_polls),
-    ("", remove_dead_code),
-]
+
+class Pass(NamedTuple):
+    name: str
+    run: Callable[[Compilation], bool | None]
+    is_optional: bool = True  # --jit-disable can turn it off
+    cleanup: tuple["Pass", ...] = ()  # follows only if `run` returns True
+
+
+_SIMPLIFY = Pass("simplify", simplify)
+_HOISTING = Pass("hoisting", hoist_invariants)
+_DEAD_CODE = Pass("dead_code", remove_dead_code, is_optional=False)
+
+PASSES = (
+    _SIMPLIFY._replace(is_optional=False),
+    _DEAD_CODE._replace(run=partial(remove_dead_code, keeps_states=True)),
+    Pass("straighten", straighten),
+    Pass("escape", analyze_escapes),
+    _SIMPLIFY,
+    _HOISTING,
+    _SIMPLIFY,
+    Pass("counters", normalize_counters),
+    _SIMPLIFY,
+    Pass("recurrences", shorten_recurrences),
+    Pass("jam", jam_loops, cleanup=(_SIMPLIFY, _HOISTING, _SIMPLIFY)),
+    Pass("range_checks", remove_range_checks),
+    _HOISTING,
+    _SIMPLIFY,
+    _DEAD_CODE,  # no pass after this adds a guard or an allocation
+    Pass("choices", convert_branches),
+    _SIMPLIFY,
+    Pass("polls", insert_polls, is_optional=False),
+    _DEAD_CODE,
+)
 
 
 def _parse(c: Compilation, inliner: Inliner) -> None:
@@ -56,9 +68,8 @@ def _parse(c: Compilation, inliner: Inliner) -> None:
     if c.entry != lib.ENTRY_NORMAL:
         stack = flow.stack_before[c.entry]
         slots = [*flow.variables(flow.live_before(c.entry)), *enumerate(stack, flow.stack_base)]
-        b.unit_frequency = (
-            max(c.profile(method).counts[c.entry] / max(c.profile(method).invocations, 1), 1) ** 0.5
-        )
+        profile = c.profile(method)
+        b.unit_frequency = max(profile.counts[c.entry] / max(profile.invocations, 1), 1) ** 0.5
         Parser(b, method, None, c.entry).parse(
             {slot: b.add("parameter", kind, info=slot) for slot, kind in slots}, len(stack)
         )
@@ -80,19 +91,22 @@ def build_graph(c: Compilation) -> None:
     _parse(c, inliner)
     c.is_abridged = inliner.has_run_out
     if least_merit := inliner.better_least_merit():
-        c.graph, c.facts, c.decisions = (
-            Graph(),
-            Facts(c.method.holder),
-            [],
-        )
-        c.inlined_calls.clear()
+        c.graph, c.facts, c.decisions, c.inlined_calls = Graph(), Facts(c.method.holder), [], {}
         _parse(c, Inliner(c, least_merit, c.settings.inlining_budget * 1.3))
+
+
+def run_passes(
+    c: Compilation, passes: Iterable[Pass], after_pass: Callable[[str], None] = lambda name: None
+) -> None:
+    for each in passes:
+        if c.settings.uses(each.name) or not each.is_optional:
+            needs_cleanup = each.run(c)
+            after_pass(each.name)
+            if needs_cleanup:
+                run_passes(c, each.cleanup, after_pass)
 
 
 def optimize(c: Compilation, after_pass: Callable[[str], None] = lambda name: None) -> None:
     build_graph(c)
     after_pass("parse")
-    for name, run in PASSES:
-        if c.settings.uses(name):
-            run(c)
-            after_pass(name or getattr(run, "func", run).__module__.rpartition(".")[2])
+    run_passes(c, PASSES, after_pass)

@@ -145,12 +145,15 @@ def _text(graph: Graph) -> str:
 
 
 def optimized(
-    text: str, *passes: Callable[[Compilation], None], traps: Iterable[int] = ()
+    text: str,
+    *passes: Callable[[Compilation], None],
+    traps: Iterable[int] = (),
+    disabled: Iterable[str] = (),
 ) -> Graph:
     """`traps` are the reasons for which the method has trapped before."""
     profile: Any = StandIn(traps={(0, reason) for reason in traps})
     facts: Any = StandIn(is_subtype=StandIn.is_subtype_of)
-    c = Compilation(_METHOD, 0, Settings(), Observations(Constants(None)), True)
+    c = Compilation(_METHOD, 0, Settings(frozenset(disabled)), Observations(Constants(None)), True)
     c.facts, c.profile = facts, lambda method: profile
     c.graph = parse(text)
     for run in passes:

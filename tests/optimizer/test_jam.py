@@ -2,10 +2,16 @@ import pytest
 from graphs import optimized
 
 from jvmjit._runtime import lib
+from jvmjit.optimizer.compilation import Compilation
 from jvmjit.optimizer.loops import find_loops
 from jvmjit.optimizer.passes.dead_code import remove_dead_code
-from jvmjit.optimizer.passes.jam import jam_loops
 from jvmjit.optimizer.passes.range_checks import remove_range_checks
+from jvmjit.optimizer.pipeline import PASSES, run_passes
+
+
+def jam_loops(c: Compilation) -> None:
+    """With the passes that clean up after it."""
+    run_passes(c, [each for each in PASSES if each.name == "jam"])
 
 
 def window_sums(target: str = "b", start: str = "0", limit: str = "width", extra: str = "") -> str:
@@ -76,6 +82,12 @@ def test_a_guard_keeps_the_two_arrays_apart() -> None:
     (guard,) = operations([graph.entry], "guard")
     assert (guard.info.reason, guard.info.expected) == (lib.TRAP_REORDERED, False)
     assert guard.args[0].args == graph.entry.nodes[:2]
+
+
+def test_that_guard_stays_in_the_loop_if_hoisting_is_off() -> None:
+    graph = optimized(window_sums(), jam_loops, disabled=["hoisting"])
+    assert len(find_loops(graph)) == 4
+    assert not operations([graph.entry], "guard")
 
 
 @pytest.mark.parametrize(

@@ -4,4 +4,5 @@ from jvmjit.optimizer.settings import PARSER_FEATURES
 
 
 def test_the_command_line_can_turn_off_every_feature() -> None:
-    assert set(JIT_FEATURES) == {*PARSER_FEATURES, *(name for name, _ in PASSES if name)}
+    optional = [each.name for each in PASSES if each.is_optional]
+    assert set(JIT_FEATURES) == {*PARSER_FEATURES, *optional}

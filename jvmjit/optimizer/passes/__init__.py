@@ -1,1 +1,1 @@
-"""One pass a file, each a function from a compilation to nothing, which changes its graph."""
+"""One pass a file, each a function that changes a compilation's graph."""

@@ -11,7 +11,7 @@ _DROPPABLE = (Effect.PURE, Effect.READ, Effect.FRESH)
 
 
 def remove_dead_code(c: Compilation, keeps_states: bool = False) -> None:
-    """Until the last run, states stay for the passes that may add guards and allocations."""
+    """`keeps_states` is for the later passes that add guards and allocations, which need them."""
     graph = c.graph
     pending = [node for node in graph.nodes() if node.effect not in _DROPPABLE]
     if keeps_states:

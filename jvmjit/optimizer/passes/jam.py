@@ -21,8 +21,6 @@ from jvmjit.frontend.descriptors import INT, LONG, VOID, Kind
 from ..compilation import Compilation
 from ..ir import Block, Check, Effect, Node
 from ..loops import Counter, Loop, find_loops
-from .hoisting import hoist_invariants
-from .simplify import simplify
 
 _SCALAR_LANES, _VECTOR_LANES = 4, 8
 _FEWEST_TRIPS = 24
@@ -329,15 +327,13 @@ def _try_to_jam(c: Compilation, loop: Loop, inner: list[Loop]) -> bool:
     return bool(plan)
 
 
-def jam_loops(c: Compilation) -> None:
+def jam_loops(c: Compilation) -> bool:
+    """Whether it has jammed any. The lanes then repeat each other's invariant nodes."""
     loops, jammed = find_loops(c.graph) if c.speculates else [], list[Loop]()
     for loop in loops:
         inner = [each for each in loops if each is not loop and each.header in loop.members]
         if inner and not any(each in jammed for each in inner) and _try_to_jam(c, loop, inner):
             jammed.append(loop)
-    for block in c.graph.blocks:
-        block.own_state = None
     if jammed:
-        simplify(c)
-        hoist_invariants(c)
-        simplify(c)
+        c.graph.order()
+    return bool(jammed)
