@@ -152,13 +152,13 @@ class Builder:
     def test(self, condition: str, a: Node, b: Node) -> Condition:
         """Looks through three-way comparisons and booleans."""
         condition, sense = _NEGATIONS.get(condition, (condition, True))
-        if b.value == 0 and a.op in _FLOAT_TESTS:
+        is_sign_test = b.value == 0 and condition != "ult"
+        if is_sign_test and a.op in _FLOAT_TESTS:
             if condition != "eq" and _FLOAT_TESTS[a.op] < 0:
-                return self.add(
-                    "compare", INT, *a.args[::-1], info="le" if condition == "lt" else "lt"
-                ), not sense
+                opposite = "le" if condition == "lt" else "lt"  # NaN fails it, and so passes
+                return self.add("compare", INT, *a.args[::-1], info=opposite), not sense
             a, b = a.args
-        elif b.value == 0 and a.op == "lcmp":
+        elif is_sign_test and a.op == "lcmp":
             a, b = a.args
         elif condition == "eq" and a.kind == INT and b.value in (0, 1):
             if a.op == "ixor" and a.args[0].op in CONDITIONS and a.args[1].value == 1:

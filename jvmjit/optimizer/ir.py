@@ -44,7 +44,7 @@ EFFECTS: dict[str, Effect] = {
     "length": Effect.PURE,  # array
     "mirror": Effect.PURE,  # class
     "mirrored": Effect.PURE,  # mirror
-    "record_field": Effect.PURE,  # record; struct, field, letter
+    "record_field": Effect.PURE,  # record, any proof; struct, field, letter
     "subtype": Effect.PURE,  # class, class
     "instance_of": Effect.PURE,  # object, class; the answer for null
     "select": Effect.PURE,  # class; the resolved method

@@ -212,9 +212,9 @@ class Parser(FlowParser):
         if array.type.is_exact and array.type.bound and array.type.bound.element:
             element = b.record(array.type.bound.element)
         else:
-            element = b.add(
-                "record_field", INT, b.add("class_of", INT, array), info=("Class", "element", INT)
-            )
+            # Its class may have been read before it was known to be an array, unlike its length.
+            klass, proof = b.add("class_of", INT, array), self.array_length(array)
+            element = b.add("record_field", INT, klass, proof, info=("Class", "element", INT))
         self.check(
             (b.add("instance_of", INT, value, element, info=True), True),
             "check_store",

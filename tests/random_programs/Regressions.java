@@ -109,3 +109,17 @@ class NegatedDefaultValue extends Subject {
         return c + bits(-(double) new Node(a, null).z);
     }
 }
+
+/** A store's type check left the loop without the test for an array, and read a class at 0. */
+class StoreCheckOfNoArray extends Subject {
+    long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs, double[] ds,
+            Node n, Object o, Shape s, int trips) {
+        Object either = a > 2 ? new Object[1] : o;
+        if (either.getClass() == Box.class) return 0;
+        for (int i = 0; i < 9; i++) {
+            if (either instanceof Object[] array) array[0] = n;
+            c += i;
+        }
+        return c;
+    }
+}
