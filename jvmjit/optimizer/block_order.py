@@ -6,15 +6,19 @@ loop has been entered by its header, and then tells which.
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from jvmjit.frontend.flow import Flow
 from jvmjit.frontend.semantics import can_throw
 
 from .compilation import Unsupported
 
-Visit = tuple[int, int]  # start, version
 T = TypeVar("T", bound=Hashable)
+
+
+class Visit(NamedTuple):
+    start: int
+    version: int
 
 
 def _search(entry: T, successors: Callable[[T], Iterable[T]]) -> tuple[list[T], dict[T, set[T]]]:
@@ -61,10 +65,10 @@ class BlockOrder:
                 if entry in members and header != entry
             ]
             self._outer_loops = sorted(around, key=lambda loop: len(loop[1]))
-        self.entry: Visit = entry, 0
+        self.entry = Visit(entry, 0)
         self.visits, self._loops = _search(
             self.entry,
-            lambda visit: [self.follow(visit, target) for target in self._successors(visit[0])],
+            lambda visit: [self.follow(visit, target) for target in self._successors(visit.start)],
         )
 
     def _successors(self, start: int) -> list[int]:
@@ -76,13 +80,13 @@ class BlockOrder:
         )
 
     def follow(self, source: Visit, target: int) -> Visit:
-        version = source[1]
+        version = source.version
         if version and target not in self._outer_loops[version - 1][1]:
             version = 0
         for number, (header, _) in enumerate(self._outer_loops, 1):
             if header == target:
                 version = max(version, number)
-        return target, version
+        return Visit(target, version)
 
     def members(self, header: Visit) -> list[Visit]:
         """The loop's visits, in order."""

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import INT, REFERENCE, VOID, Kind
 from jvmjit.frontend.emitter import Emitter
 from jvmjit.records.steps import Step
-from jvmjit.records.views import ClassView, MethodView
+from jvmjit.records.views import ClassView, FieldView, MethodView
 
 from .compilation import Compilation
 from .facts import Group
 from .inlining import Inliner
 from .ir import ANY, Block, Check, Effect, Node, ObjectType, Position
 from .rewrites import CONDITIONS, rewrite
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 Condition = tuple[Node, bool]  # a 0 or 1, and which of them means true
 _NEGATIONS = {"ne": ("eq", False), "gt": ("le", False), "ge": ("lt", False)}
@@ -27,24 +30,41 @@ class DeadEnd(Exception):
     """Control does not go on from here."""
 
 
+class Truth(NamedTuple):
+    value: bool
+    proof: Node
+
+
+class Location(NamedTuple):
+    place: FieldView | str  # or the letter of an array's elements
+    holder: Node
+    subscript: Node | None = None
+    is_fixed: bool = False  # calls cannot change it
+
+
 @dataclass
 class Path:
+    """What is known at the end of a block."""
+
     block: Block
     group: Group
-    # Pure nodes by key; each value's best refinement; each condition's truth and its proof.
-    known: dict[Any, Any] = field(default_factory=dict)
-    memory: dict[tuple[Any, ...], Node] = field(default_factory=dict)  # by place and address
+    pure: dict[tuple[Any, ...], Node] = field(default_factory=dict)  # by key
+    refinements: dict[Node, Node] = field(default_factory=dict)  # the best of each value
+    truths: dict[Node, Truth] = field(default_factory=dict)  # by condition
+    memory: dict[Location, Node] = field(default_factory=dict)
     # Nothing visible has happened since this state, so every check may go back to it.
     state: Node | None = None
     monitors: tuple[Node, ...] = ()  # that it is known to hold, innermost last
 
     def fork(self, block: Block) -> Path:
-        return Path(
-            block, self.group, dict(self.known), dict(self.memory), self.state, self.monitors
-        )
+        tables = dict(self.pure), dict(self.refinements), dict(self.truths), dict(self.memory)
+        return Path(block, self.group, *tables, self.state, self.monitors)
+
+    def refined(self, value: Node) -> Node:
+        return self.refinements.get(value.base, value)
 
 
-def _common(tables: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
+def _common(tables: Sequence[dict[K, V]]) -> dict[K, V]:
     result = tables[0]
     for table in tables[1:]:
         result = {key: value for key, value in result.items() if table.get(key) is value}
@@ -57,16 +77,15 @@ def _is_refined_from(value: Node, other: Node) -> bool:
     return value is other
 
 
-def _common_knowledge(paths: Sequence[Path]) -> dict[Any, Any]:
+def _common_refinements(paths: Sequence[Path]) -> dict[Node, Node]:
     """A test that is known to hold is not made again, so the refinement from it must stay."""
-    known = _common([path.known for path in paths])
-    for base, shared in paths[0].known.items():
-        if base not in known and isinstance(base, Node):
-            for path in paths[1:]:
-                while not _is_refined_from(path.known.get(base, base), shared):
-                    shared = shared.args[0]
-            known[base] = shared
-    return known
+    common = {}
+    for base, shared in paths[0].refinements.items():
+        for path in paths[1:]:
+            while not _is_refined_from(path.refined(base), shared):
+                shared = shared.args[0]
+        common[base] = shared
+    return common
 
 
 def _either_type(values: Sequence[Node]) -> ObjectType:
@@ -94,6 +113,7 @@ class Builder:
         self.capture_state: Callable[[], Node]
         self.emitter: Emitter[Node] | None = None
         self._parents: dict[Group, Group] = {}
+        self._ready_guards: dict[Group, Node] = {}
 
     def add(
         self, op: str, kind: Kind, *args: Node, info: Any = None, type: ObjectType = ANY
@@ -105,9 +125,9 @@ class Builder:
             if simpler := rewrite(self.c, node):
                 return self.refined(simpler)
             key = node.key()
-            if key in path.known:
-                return self.refined(path.known[key])
-            path.known[key] = node
+            if key in path.pure:
+                return self.refined(path.pure[key])
+            path.pure[key] = node
         elif node.effect in (Effect.WRITE, Effect.BARRIER):
             path.state = None
             if node.effect is Effect.BARRIER:
@@ -117,17 +137,16 @@ class Builder:
         self.node_count += 1
         return path.block.add(node)
 
-    def forget_memory(self, place: Any = None) -> None:
-        """Forgets one field or kind of element, or else all that can change."""
-        memory = self.path.memory
-        if place is None:
-            self.path.memory = {key: value for key, value in memory.items() if key[1]}
-        else:
-            self.path.memory = {key: value for key, value in memory.items() if key[0] != place}
+    def forget_memory(self, letter: str = "") -> None:
+        """Forgets one kind of array element, or else all that can change."""
+        self.path.memory = {
+            location: value
+            for location, value in self.path.memory.items()
+            if (location.place != letter if letter else location.is_fixed)
+        }
 
     def refined(self, value: Node) -> Node:
-        best: Node = self.path.known.get(value.base, value) if value.kind == REFERENCE else value
-        return best
+        return self.path.refined(value)
 
     def record(self, view: ClassView | MethodView) -> Node:
         self.require(self.facts.name(view))
@@ -135,8 +154,7 @@ class Builder:
 
     def proof(self) -> Node:
         """Something that keeps a load behind the guard of the current group of facts."""
-        proof: Node = self.path.known.get(self.path.group, self.graph.integer(0))
-        return proof
+        return self._ready_guards.get(self.path.group, self.graph.integer(0))
 
     def require(self, step: Step, time: int = 0) -> None:
         """Assumes a fact that came true at that time."""
@@ -145,7 +163,8 @@ class Builder:
             if group is self.facts.first_group or frequency < group.frequency / 2:
                 outer, group = group, Group(time, frequency)
                 guard = self.guard((self.add("ready", INT, info=group), True), lib.TRAP_NOT_READY)
-                self._parents[group], self.path.group, self.path.known[group] = outer, group, guard
+                self._parents[group], self._ready_guards[group] = outer, guard
+                self.path.group = group
             group.time = time
         group.steps.add(step)
 
@@ -174,8 +193,10 @@ class Builder:
 
     def truth(self, condition: Condition) -> bool | None:
         node, sense = condition
-        value = node.value if node.op == "constant" else self.path.known.get((node,), (None,))[0]
-        return None if value is None else bool(value) == sense
+        if node.op == "constant":
+            return bool(node.value) == sense
+        known = self.path.truths.get(node)
+        return known.value == sense if known else None
 
     def as_value(self, condition: Condition) -> Node:
         node, sense = condition
@@ -184,7 +205,7 @@ class Builder:
     def _refine(self, value: Node, refined: ObjectType, proof: Node) -> None:
         node = self.add("refine", REFERENCE, self.refined(value), proof, type=refined)
         node.constant = value.constant
-        self.path.known[value.base] = node
+        self.path.refinements[value.base] = node
 
     def assume_type(self, value: Node, bound: ClassView, proof: Node) -> None:
         old = self.refined(value).type.bound
@@ -192,7 +213,7 @@ class Builder:
             self._refine(value, ObjectType.of(bound), proof)
 
     def _learn(self, node: Node, truth: bool, proof: Node) -> None:
-        self.path.known[node,] = truth, proof
+        self.path.truths[node] = Truth(truth, proof)
         if node.op == "compare" and node.info == "eq":
             a, b = node.args
             if a.kind == REFERENCE and b.value == 0 and not truth:
@@ -224,8 +245,7 @@ class Builder:
         node, sense = condition
         truth = self.truth(condition)
         if truth:
-            proof: Node = self.path.known[node,][1] if node.op != "constant" else node
-            return proof
+            return node if node.op == "constant" else self.path.truths[node].proof
         if truth is not None:
             node, sense = self.graph.integer(0), True
         state = self.state()
@@ -276,13 +296,12 @@ class Builder:
         first, second = (path.block.predecessors for path in paths)
         if len(first) != 1 or first != second or first[0].nodes[-1].op != "branch":
             return None
-        return first[0].nodes[-1].args[0], (first[0].successors[0] is paths[0].block) == bool(
-            values[0].value
-        )
+        fork, first_is_one = first[0], bool(values[0].value)
+        return fork.nodes[-1].args[0], (fork.successors[0] is paths[0].block) == first_is_one
 
     def _rejoined(self, paths: Sequence[Path], base: Node) -> Node:
         """If each path has proved a class for it in its own way, its uses must stay after them."""
-        shared, values = self.refined(base), [path.known.get(base, base) for path in paths]
+        shared, values = self.refined(base), [path.refined(base) for path in paths]
         if shared.block is self.path.block or any(
             value.type.bound is shared.type.bound for value in values
         ):
@@ -290,7 +309,7 @@ class Builder:
         either, pin = _either_type(values), self.add("pin", VOID)
         proved = either if either.bound else shared.type
         node = self.add("refine", REFERENCE, shared, pin, info="joined", type=proved)
-        node.constant, self.path.known[base] = base.constant, node
+        node.constant, self.path.refinements[base] = base.constant, node
         return node
 
     def join(self, paths: Sequence[Path], columns: Sequence[Sequence[Node]]) -> list[Node]:
@@ -306,8 +325,10 @@ class Builder:
         self.path = Path(
             block,
             group,
-            _common_knowledge(paths),
-            _common([p.memory for p in paths]),
+            _common([path.pure for path in paths]),
+            _common_refinements(paths),
+            _common([path.truths for path in paths]),
+            _common([path.memory for path in paths]),
             state,
         )
         if all(path.monitors == paths[0].monitors for path in paths):
@@ -319,10 +340,7 @@ class Builder:
             elif condition := self._as_condition(paths, column):
                 joined.append(self.as_value(condition))
             else:
-                values = [
-                    path.known.get(value.base, value)
-                    for path, value in zip(paths, column, strict=True)
-                ]
+                values = [path.refined(value) for path, value in zip(paths, column, strict=True)]
                 joined.append(block.add_phi(column[0].kind, values))
                 joined[-1].type = _either_type(values) if column[0].kind == REFERENCE else ANY
         return joined

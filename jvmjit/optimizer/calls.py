@@ -36,9 +36,8 @@ def call(
     p: Parser, method: Node, arguments: Sequence[Node], result: Kind, known: ObjectType = ANY
 ) -> Node | None:
     """A real call."""
-    b, is_protected, state = p.b, p.is_protected, p.recovery_state()
-    node = b.add("call", result, method, *arguments, info=is_protected, type=known)
-    node.state = state
+    b, is_protected = p.b, p.is_protected
+    node = p.add_with_recovery("call", result, method, *arguments, info=is_protected, type=known)
     if is_protected:
         exception = b.add("exception", REFERENCE, node)
         p.throw_if(b.test("ne", exception, p.constant(REFERENCE, 0)), lambda: b.refined(exception))

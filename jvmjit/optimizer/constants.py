@@ -21,10 +21,8 @@ BOXES = frozenset(
 # Reflection cannot change the final fields of these.
 _TRUSTED_PREFIXES = (
     *("java/lang/invoke/", "sun/invoke/", "jdk/internal/reflect/", "jdk/internal/foreign/"),
-    *(
-        "java/util/concurrent/atomic/AtomicIntegerFieldUpdater",
-        "java/util/concurrent/atomic/AtomicLongFieldUpdater",
-    ),
+    "java/util/concurrent/atomic/AtomicIntegerFieldUpdater",
+    "java/util/concurrent/atomic/AtomicLongFieldUpdater",
     "java/util/concurrent/atomic/AtomicReferenceFieldUpdater",
 )
 _TRUSTED_CLASSES = BOXES | {"java/lang/String", "java/lang/Class"}
@@ -79,20 +77,22 @@ class ConstantObject(NamedTuple):
 
 
 class Constants:
+    """The roots of the VM's copies: the mirrors of classes, and the objects of linked sites."""
+
     def __init__(self, copies: Any) -> None:
-        count = copies.root_count if copies else 0
-        self._roots: dict[int, tuple[int, int]] = {}
-        if count:
+        words: list[int] = []
+        if copies and copies.root_count:
+            # Each ConstantRoot is three words; reading thousands through cffi would be slow.
             start = address_of(copies.roots) // 4
-            words = WORDS[start : start + 3 * count].tolist()
-            self._roots = dict(
-                zip(words[::3], zip(words[1::3], words[2::3], strict=True), strict=True)
-            )
+            words = WORDS[start : start + 3 * copies.root_count].tolist()
+        holders = words[::3]
+        self._copies = dict(zip(holders, words[1::3], strict=True))
+        self._is_initialized = dict(zip(holders, words[2::3], strict=True))
 
     def copy_at(self, holder: int) -> int | None:
         """The copy for the address of a class or of a site's word."""
-        copy = self._roots.get(holder, (0, 0))[0]
+        copy = self._copies.get(holder, 0)
         return copy if copy > lib.NOT_COPIED else None
 
     def is_initialized(self, holder: ClassView) -> bool:
-        return bool(self._roots.get(holder.address, (0, 0))[1])
+        return bool(self._is_initialized.get(holder.address))

@@ -20,15 +20,21 @@ from . import unrolling
 from .block_order import BlockOrder, Visit
 from .builder import Builder, Condition, DeadEnd, Path
 from .compilation import Unsupported
-from .ir import ANY, Block, Frame, Node, ObjectType, Position
+from .ir import ANY, NON_NULL, Block, Frame, Node, ObjectType, Position
 
-RARELY = 1e-4
+_RARELY = 1e-4
 
 
 class Edge(NamedTuple):
     path: Path
     values: dict[int, Node]  # by slot
     depth: int  # of the stack
+
+
+class LoopHeader(NamedTuple):
+    block: Block
+    phis: dict[int, Node]  # by slot
+    monitors: tuple[Node, ...]
 
 
 class FlowParser(Emitter[Node]):
@@ -47,7 +53,7 @@ class FlowParser(Emitter[Node]):
         self._order = BlockOrder(self.flow, entry)
         self._visit = self._order.entry
         self._edges: dict[Visit, list[Edge]] = {}
-        self._loop_headers: dict[Visit, tuple[Block, dict[int, Node], tuple[Node, ...]]] = {}
+        self._loop_headers: dict[Visit, LoopHeader] = {}
         self._was_decided = False  # the last branch
         self._stack_before: list[Node] = []
         self._entry_frequency = b.path.block.frequency
@@ -136,12 +142,12 @@ class FlowParser(Emitter[Node]):
             bool(self.profile.counts[start])
             or not (self.c.speculates and self.c.settings.uses("prune"))
             or (start, lib.TRAP_UNREACHED) in self.profile.traps
-            or start in (0, self._order.entry[0])
+            or start in (0, self._order.entry.start)
         )
 
     def _enter_block(self) -> None:
         b, edges = self.b, self._edges.pop(self._visit)
-        self.block = self.flow.blocks[self._visit[0]]
+        self.block = self.flow.blocks[self._visit.start]
         self.bci = self.block.start
         slots = list(edges[0].values)
         joined = b.join(
@@ -187,7 +193,7 @@ class FlowParser(Emitter[Node]):
             for slot, value in self.locals.items()
             if slot in changed or slot >= self.flow.stack_base
         }
-        self._loop_headers[self._visit] = header, phis, b.path.monitors
+        self._loop_headers[self._visit] = LoopHeader(header, phis, b.path.monitors)
         self._set_values(self.locals | phis, len(self.stack))
         header.own_state = self._capture_state()
         header.own_state.position = self.position_at(self.bci)
@@ -201,11 +207,8 @@ class FlowParser(Emitter[Node]):
         self._jump_with(target, self.stack)
 
     def _jump_with(self, target: int, stack: Sequence[Node]) -> None:
-        visit, values, path = (
-            self._order.follow(self._visit, target),
-            self._live_values(target, stack),
-            self.b.path,
-        )
+        visit, path = self._order.follow(self._visit, target), self.b.path
+        values = self._live_values(target, stack)
         path.block.is_protected = self.is_protected
         if visit in self._loop_headers:
             header, phis, monitors = self._loop_headers[visit]
@@ -307,16 +310,14 @@ class FlowParser(Emitter[Node]):
         b, truth = self.b, self.b.truth(condition)
         if truth is False:
             return
-        b.path, rest = (b.path, None) if truth else b.split(condition, RARELY)
+        b.path, rest = (b.path, None) if truth else b.split(condition, _RARELY)
         self.deliver(exception())
         if rest is None:
             raise DeadEnd
         b.path = rest
 
     def take_exception(self) -> Node:
-        return self.b.add(
-            "runtime_call", REFERENCE, info="take_exception", type=ObjectType(is_non_null=True)
-        )
+        return self.b.add("runtime_call", REFERENCE, info="take_exception", type=NON_NULL)
 
     def checked_call(self, name: str, kind: Kind, *args: Node, type: ObjectType = ANY) -> Node:
         """Calls a runtime function that returns 0 after throwing."""

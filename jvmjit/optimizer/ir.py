@@ -20,6 +20,10 @@ from jvmjit.records.views import ClassView, MethodView
 if TYPE_CHECKING:
     from .constants import ConstantObject
 
+MIN_INT, MAX_INT = -(2**31), 2**31 - 1
+MAX_ARRAY_LENGTH = MAX_INT - 2
+NO_OVERFLOW = "no_overflow"  # the `info` of arithmetic that is proved not to wrap
+
 
 class Effect(Enum):
     PURE = auto()  # the same arguments give the same value
@@ -75,8 +79,8 @@ EFFECTS: dict[str, Effect] = {
     "call": Effect.BARRIER,  # method, arguments; whether it is followed by `exception`
     "runtime_call": Effect.BARRIER,  # arguments; the function's name
     "writing_kernel": Effect.BARRIER,  # as for a kernel
-    "load_raw": Effect.BARRIER,  # base, offset; letter, order, and "field" if it is a volatile one
-    "store_raw": Effect.BARRIER,  # base, offset, value; letter, order
+    "load_raw": Effect.BARRIER,  # base, offset; RawAccess
+    "store_raw": Effect.BARRIER,  # base, offset, value; RawAccess
     "atomic": Effect.BARRIER,  # base, offset, operands; letter, operation
     "fence": Effect.BARRIER,  # ; order
     "enter_monitor": Effect.BARRIER,  # object; whether the thread holds it besides
@@ -102,7 +106,7 @@ class ObjectType(NamedTuple):
         return ObjectType(element=descriptor[1].replace("[", "L")) if descriptor[0] == "[" else ANY
 
 
-ANY = ObjectType()
+ANY, NON_NULL = ObjectType(), ObjectType(is_non_null=True)
 
 
 class Position(NamedTuple):
@@ -115,6 +119,15 @@ class Check(NamedTuple):
     expected: bool
     reason: int  # a TrapReason
     position: Position  # where a failure is recorded
+
+
+class RawAccess(NamedTuple):
+    letter: str
+    order: str = ""  # as LLVM names it; empty for a plain access
+    is_field: bool = False  # a volatile one, and not Unsafe's
+
+    def __str__(self) -> str:
+        return f"{self.letter} {self.order}".rstrip()
 
 
 class Frame(NamedTuple):
@@ -211,9 +224,8 @@ class Block:
         self.phis: list[Node] = []
         self.nodes: list[Node] = []  # the last one ends it
         self.predecessors: list[Block] = []
-        self.successors: list[
-            Block
-        ] = []  # of a branch: if true, if false. Of a switch: default first
+        # Of a branch: if true, if false. Of a switch: the default first.
+        self.successors: list[Block] = []
         self.number = -1
         self.dominator: Block | None = None
         self.is_protected = False  # an exception at its end would meet a handler
@@ -284,6 +296,10 @@ class Graph:
             yield from block.phis
             yield from block.nodes
 
+    def apply_replacements(self) -> None:
+        for node in self.nodes():
+            node.resolve_inputs()
+
     def order(self) -> None:
         """Drops unreachable blocks, numbers the rest and finds their dominators."""
         postorder, seen = [], {self.entry}
@@ -294,12 +310,9 @@ class Graph:
                 postorder.append(work.pop()[0])
             elif successor not in seen:
                 seen.add(successor)
-                work.append(
-                    (
-                        successor,
-                        iter(sorted(successor.successors, key=lambda block: block.frequency)),
-                    )
-                )
+                # What is visited last comes first in the order.
+                rarest_first = sorted(successor.successors, key=lambda block: block.frequency)
+                work.append((successor, iter(rarest_first)))
         self.blocks = postorder[::-1]
         for number, block in enumerate(self.blocks):
             block.number = number

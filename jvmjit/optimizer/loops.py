@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .ir import Block, Graph, Node
@@ -24,8 +24,8 @@ class Loop:
     header: Block
     latches: list[Block]
     members: set[Block]
-    blocks: list[Block] = field(default_factory=list)  # in the graph's order
-    is_innermost: bool = True
+    blocks: list[Block]  # in the graph's order
+    is_innermost: bool
 
     @property
     def preheader(self) -> Block:
@@ -35,6 +35,16 @@ class Loop:
     @property
     def trips(self) -> float:
         return self.header.frequency / max(self.preheader.frequency, 1e-30)
+
+    @property
+    def test(self) -> Node | None:
+        """The comparison that the header branches on."""
+        end = self.header.nodes[-1]
+        return end.args[0] if end.op == "branch" and end.args[0].op == "compare" else None
+
+    def nodes(self) -> list[Node]:
+        """Without the phis."""
+        return [node for block in self.blocks for node in block.nodes]
 
     def is_invariant(self, node: Node) -> bool:
         return node.block not in self.members
@@ -58,24 +68,16 @@ class Loop:
         return step if value is phi and 0 < abs(step) < 1 << 20 else None
 
     def counter(self) -> Counter | None:
-        end = self.header.nodes[-1]
-        test = end.args[0] if end.op == "branch" else end
-        inside = [block in self.members for block in self.header.successors]
-        if test.op != "compare" or test.info not in ("lt", "le") or sum(inside) != 1:
+        test, inside = self.test, [block in self.members for block in self.header.successors]
+        if not test or test.info not in ("lt", "le") or sum(inside) != 1:
             return None
         low, high = test.args if inside[0] else test.args[::-1]
         includes_limit = (test.info == "le") == inside[0]
         for phi, limit, direction in (low, high, 1), (high, low, -1):
             step = self.step_of(phi)
             if step and step * direction > 0 and phi.kind == "I" and self.is_invariant(limit):
-                return Counter(
-                    phi,
-                    phi.args[0],
-                    step,
-                    limit,
-                    includes_limit,
-                    self.header.successors[not inside[0]],
-                )
+                body = self.header.successors[not inside[0]]
+                return Counter(phi, phi.args[0], step, limit, includes_limit, body)
         return None
 
 
@@ -93,9 +95,6 @@ def find_loops(graph: Graph) -> list[Loop]:
                 members.add(block)
                 pending += block.predecessors
         blocks = sorted(members, key=lambda block: block.number)
-        loops.append(
-            Loop(
-                header, latches, members, blocks, not any(loop.header in members for loop in loops)
-            )
-        )
+        is_innermost = not any(loop.header in members for loop in loops)
+        loops.append(Loop(header, latches, members, blocks, is_innermost))
     return loops

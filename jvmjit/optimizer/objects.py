@@ -7,15 +7,13 @@ from jvmjit.frontend.descriptors import BYTES_OF_LETTER, INT, KIND_OF_LETTER, LO
 from jvmjit.records.steps import Step
 from jvmjit.records.views import ClassView, FieldView
 
-from .builder import Builder
+from .builder import Builder, Location
 from .constants import ConstantObject, is_immutable
-from .ir import ANY, Node, ObjectType
-
-_NON_NULL = ObjectType(is_non_null=True)
+from .ir import ANY, NON_NULL, Node, ObjectType, RawAccess
 
 
 def mirror_of(b: Builder, klass: Node) -> Node:
-    mirror = b.add("mirror", REFERENCE, klass, type=_NON_NULL)
+    mirror = b.add("mirror", REFERENCE, klass, type=NON_NULL)
     if klass.op == "record" and not mirror.constant and (copy := b.c.seen.mirror(klass.info)):
         mirror.constant = ConstantObject(
             b.c.seen,
@@ -25,6 +23,12 @@ def mirror_of(b: Builder, klass: Node) -> Node:
         )
         mirror.type = ObjectType.of(mirror.constant.type)
     return mirror
+
+
+def mirrored_class(mirror: Node) -> ClassView | None:
+    """The class, if the node is the mirror of a known one."""
+    base = mirror.base
+    return base.args[0].info if base.op == "mirror" and base.args[0].op == "record" else None
 
 
 def constant_object(
@@ -97,15 +101,18 @@ def _fold_field(b: Builder, holder: Node, field: FieldView) -> Node | None:
     return _fold(b, holder, field.offset, field.letter, is_fixed, dimensions)
 
 
-def _field_key(field: FieldView, holder: Node) -> tuple[object, ...]:
-    """The second item says that calls cannot change it."""
+def _location(field: FieldView, holder: Node) -> Location:
     is_own_capture = field.access & Access.FINAL and (
         field.access & Access.SYNTHETIC or field.holder.is_boot
     )
     is_fixed = not field.is_static and (
         is_immutable(field) or bool(is_own_capture and holder.base.op == "allocate")
     )
-    return field, is_fixed, holder.base
+    return Location(field, holder.base, is_fixed=is_fixed)
+
+
+def _volatile(field: FieldView) -> RawAccess:
+    return RawAccess(field.letter, "seq_cst", is_field=True)
 
 
 def load_field(b: Builder, holder: Node, field: FieldView) -> Node:
@@ -116,15 +123,9 @@ def load_field(b: Builder, holder: Node, field: FieldView) -> Node:
     if field.is_volatile or (
         field.name == "referent" and field.holder.name == "java/lang/ref/Reference"
     ):
-        return b.add(
-            "load_raw",
-            kind,
-            holder,
-            b.graph.constant(LONG, field.offset),
-            info=(field.letter, "seq_cst", "field"),
-            type=declared,
-        )
-    key = _field_key(field, holder)
+        offset = b.graph.constant(LONG, field.offset)
+        return b.add("load_raw", kind, holder, offset, info=_volatile(field), type=declared)
+    key = _location(field, holder)
     if key not in b.path.memory:
         b.path.memory[key] = b.add("load_field", kind, holder, info=field, type=declared)
     return b.refined(b.path.memory[key])
@@ -132,27 +133,21 @@ def load_field(b: Builder, holder: Node, field: FieldView) -> Node:
 
 def store_field(b: Builder, holder: Node, field: FieldView, value: Node) -> Node:
     if field.is_volatile:
-        return b.add(
-            "store_raw",
-            VOID,
-            holder,
-            b.graph.constant(LONG, field.offset),
-            value,
-            info=(field.letter, "seq_cst", "field"),
-        )
+        offset = b.graph.constant(LONG, field.offset)
+        return b.add("store_raw", VOID, holder, offset, value, info=_volatile(field))
     store = b.add("store_field", VOID, holder, value, info=field)
-    is_new = holder.base.op == "allocate"
+    is_new = holder.base.op == "allocate"  # and so differs from other new objects
     b.path.memory = {
         key: known
         for key, known in b.path.memory.items()
-        if key[0] is not field or (is_new and key[2].op == "allocate")
+        if key.place is not field or (is_new and key.holder.op == "allocate")
     }
     remember_field(b, holder, field, value)
     return store
 
 
 def remember_field(b: Builder, holder: Node, field: FieldView, value: Node) -> None:
-    b.path.memory[_field_key(field, holder)] = value
+    b.path.memory[_location(field, holder)] = value
 
 
 def array_length(b: Builder, array: Node) -> Node:
@@ -168,7 +163,7 @@ def load_element(b: Builder, letter: str, array: Node, index: Node, proof: Node)
         offset = lib.ARRAY_BASE + index.value * BYTES_OF_LETTER[letter]
         if folded := _fold(b, array, offset, letter, False, constant.stable_dimensions - 1):
             return folded
-    key = letter, False, array.base, index
+    key = Location(letter, array.base, index)
     if key not in b.path.memory:
         element: ClassView | None = array.type.bound.element if array.type.bound else None
         is_useful = element and letter == REFERENCE and not element.is_interface
@@ -186,5 +181,5 @@ def store_element(
         value = b.add("i2" + letter.lower(), INT, value)
     store = b.add("store_element", VOID, array, index, proof, value, info=letter)
     b.forget_memory(letter)
-    b.path.memory[letter, False, array.base, index] = value
+    b.path.memory[Location(letter, array.base, index)] = value
     return store

@@ -27,16 +27,13 @@ from .builder import DeadEnd
 from .constants import ConstantObject
 from .facts import View
 from .flow_parser import FlowParser
-from .ir import Node, ObjectType, Shape
+from .ir import ANY, MAX_ARRAY_LENGTH, NON_NULL, Node, ObjectType, RawAccess, Shape
 
 T = TypeVar("T")
 
-_NON_NULL = ObjectType(is_non_null=True)
-_MAX_ARRAY_LENGTH = 2**31 - 3
-
 
 class Parser(FlowParser):
-    writes_final_fields = False
+    _constructed: Node | None = None  # the object whose final fields the method sets
 
     def inline(self, method: MethodView, arguments: Sequence[Node]) -> Node | None:
         callee = Parser(self.b, method, self, method.flow.prologue.start)
@@ -50,7 +47,7 @@ class Parser(FlowParser):
         return calls.join_results(self.b, callee.returns)
 
     def leave(self, result: Node | None) -> None:
-        if self.method.declared.name == "<init>" and self.writes_final_fields:
+        if self.method.declared.name == "<init>" and self._constructed:
             self.b.add("publish", VOID, self._constructed)
         super().leave(result)
 
@@ -104,7 +101,7 @@ class Parser(FlowParser):
             if self.c.seen.is_steady(found.path, found.shape):
                 return objects.constant_object(b, found, "site_constant", info=info)
         b.require(step)
-        return b.add("site_constant", REFERENCE, b.proof(), info=info, type=_NON_NULL)
+        return b.add("site_constant", REFERENCE, b.proof(), info=info, type=NON_NULL)
 
     def _class_at(self, site: Site) -> Node:
         if klass := self.linked(class_view):
@@ -161,9 +158,9 @@ class Parser(FlowParser):
         b = self.b
         if field := self.linked(field_view):
             self.assume_linked(site, field)
-            return field, self.check_null(holder) if holder else objects.mirror_of(
-                b, b.record(field.holder)
-            )
+            if holder:
+                return field, self.check_null(holder)
+            return field, objects.mirror_of(b, b.record(field.holder))
         offset = b.add("record_field", LONG, self.link_now(site), info=("Field", "offset", LONG))
         return offset, self.check_null(holder) if holder else self.constant(REFERENCE, 0)
 
@@ -172,12 +169,21 @@ class Parser(FlowParser):
         if isinstance(field, FieldView):
             return objects.load_field(self.b, holder, field)
         return self.b.add(
-            "load_raw", KIND_OF_LETTER[letter], holder, field, info=(letter, "seq_cst")
+            "load_raw", KIND_OF_LETTER[letter], holder, field, info=RawAccess(letter, "seq_cst")
         )
 
     def recovery_state(self) -> Node | None:
         """Where to go on if an allocation here fails. Without handlers the error simply leaves."""
         return self.b.state() if self.is_protected else None
+
+    def add_with_recovery(
+        self, op: str, kind: Kind, *args: Node, info: object, type: ObjectType = ANY
+    ) -> Node:
+        """For a node that allocates, or before which escape analysis may allocate its arguments."""
+        state = self.recovery_state()
+        node = self.b.add(op, kind, *args, info=info, type=type)
+        node.state = state
+        return node
 
     def store_field(self, site: Site, letter: str, holder: Node | None, value: Node) -> None:
         field, holder = self._field_at(site, holder)
@@ -185,10 +191,10 @@ class Parser(FlowParser):
         if isinstance(field, FieldView):
             objects.store_field(self.b, holder, field, value).state = state
             if field.access & Access.FINAL and not field.is_static:
-                self.writes_final_fields, self._constructed = True, holder
+                self._constructed = holder
         else:
             self.b.add(
-                "store_raw", VOID, holder, field, value, info=(letter, "seq_cst")
+                "store_raw", VOID, holder, field, value, info=RawAccess(letter, "seq_cst")
             ).state = state
 
     def array_length(self, array: Node) -> Node:
@@ -232,26 +238,14 @@ class Parser(FlowParser):
                 "record_field", INT, b.add("class_of", INT, array), info=("Class", "letter", "B")
             )
             is_bytes = b.as_value(b.test("eq", stored, self.constant(INT, ord("B"))))
-            value = self.compute(
-                "iand",
-                value,
-                self.compute("ior", self.compute("ineg", is_bytes), self.constant(INT, 1)),
-            )
+            mask = self.compute("ior", self.compute("ineg", is_bytes), self.constant(INT, 1))
+            value = self.compute("iand", value, mask)  # a boolean array keeps only the lowest bit
         state = self.recovery_state() if letter == REFERENCE else None
         objects.store_element(b, letter, array, index, proof, value).state = state
 
     def allocate(self, klass: Node, length: Node) -> Node:
-        state, made = self.recovery_state(), klass.info
-        node = self.b.add(
-            "allocate",
-            REFERENCE,
-            klass,
-            length,
-            info=Shape(type=made),
-            type=ObjectType.of(made, is_exact=True),
-        )
-        node.state = state
-        return node
+        shape, known = Shape(type=klass.info), ObjectType.of(klass.info, is_exact=True)
+        return self.add_with_recovery("allocate", REFERENCE, klass, length, info=shape, type=known)
 
     def new_instance(self, site: Site) -> Node:
         klass = self._class_at(site)
@@ -263,7 +257,7 @@ class Parser(FlowParser):
         if klass.op != "record":
             return self.checked_call("new_array", REFERENCE, klass, length)
         self.check(
-            self.b.test("ult", length, self.constant(INT, _MAX_ARRAY_LENGTH + 1)),
+            self.b.test("ult", length, self.constant(INT, MAX_ARRAY_LENGTH + 1)),
             "new_array",
             klass,
             length,
@@ -280,7 +274,7 @@ class Parser(FlowParser):
 
     def new_multi_array(self, site: Site, lengths: Sequence[Node]) -> Node:
         klass = self._class_at(site)
-        known = ObjectType.of(klass.info, is_exact=True) if klass.op == "record" else _NON_NULL
+        known = ObjectType.of(klass.info, is_exact=True) if klass.op == "record" else NON_NULL
         return self.checked_call(
             "new_multi_array_of",
             REFERENCE,

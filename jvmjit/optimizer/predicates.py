@@ -37,12 +37,8 @@ class Preheader:
             return None
         reason: int = lib.TRAP_PREDICATE if loop.runs_every_time(block) else lib.TRAP_BOLD_PREDICATE
         is_rare = block.frequency < loop.header.frequency * _BOLD_SHARE
-        return (
-            None
-            if reason == lib.TRAP_BOLD_PREDICATE
-            and (is_rare or self._c.has_trapped(position, reason))
-            else reason
-        )
+        is_too_bold = is_rare or self._c.has_trapped(position, reason)
+        return None if reason == lib.TRAP_BOLD_PREDICATE and is_too_bold else reason
 
     def adopt(self, guard: Node, reason: int) -> Node:
         assert self._state and self._state.position

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from jvmjit._runtime import lib
+
 from .compilation import Decision
 from .facts import Group
 from .ir import Block, Check, Graph, Node, Position, Shape
@@ -15,7 +17,7 @@ def node_detail(node: Node) -> str:
         return f"{info.type}" + "".join(f" +{offset}" for offset, _ in info.places)
     if node.op == "state":
         return " < ".join(
-            f"{frame.method.declared.name}@{frame.entry & 0xFFFFFF}" for frame in info
+            f"{frame.method.declared.name}@{frame.entry & ~lib.ENTRY_AFTER_CALL}" for frame in info
         )
     return "" if info is None or isinstance(info, Group) else str(info)
 

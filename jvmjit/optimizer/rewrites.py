@@ -12,13 +12,12 @@ from jvmjit.frontend.arithmetic import OPERATIONS, evaluator
 from jvmjit.records.views import ClassView
 
 from .compilation import Compilation
-from .ir import Node
+from .ir import MAX_INT, MIN_INT, Node
 
 Rule = Callable[[Compilation, Node], Node | None]
 _RULES: dict[str, Rule] = {}
 
 CONDITIONS = frozenset(("compare", "subtype", "instance_of", "ready"))
-_MAX_INT = 2**31 - 1
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     "eq": operator.eq,
     "lt": operator.lt,
@@ -55,6 +54,14 @@ def rewrite(c: Compilation, node: Node) -> Node | None:
     return function(c, node) if function else None
 
 
+def _narrow_letter(node: Node) -> str | None:
+    """How the value was stored, or to what it was narrowed."""
+    if node.op in ("load_field", "load_element"):
+        letter: str = node.info.letter if node.op == "load_field" else node.info
+        return letter
+    return _NARROWING.get(node.op)
+
+
 def int_range(node: Node, depth: int = 3) -> tuple[int, int]:
     """The least and greatest value that an int can have."""
     op = node.op
@@ -63,14 +70,8 @@ def int_range(node: Node, depth: int = 3) -> tuple[int, int]:
     if op in CONDITIONS:
         return 0, 1
     if op == "length":
-        return 0, _MAX_INT
-    letter = (
-        node.info.letter
-        if op == "load_field"
-        else node.info
-        if op == "load_element"
-        else _NARROWING.get(op)
-    )
+        return 0, MAX_INT
+    letter = _narrow_letter(node)
     if letter in _RANGES:
         return _RANGES[letter]
     if (
@@ -88,7 +89,7 @@ def int_range(node: Node, depth: int = 3) -> tuple[int, int]:
     if op == "ishr" and depth and node.args[1].op == "constant":
         low, high = int_range(node.args[0], depth - 1)
         return low >> (node.args[1].value & 31), high >> (node.args[1].value & 31)
-    return -_MAX_INT - 1, _MAX_INT
+    return MIN_INT, MAX_INT
 
 
 @rule(*OPERATIONS)
@@ -116,11 +117,9 @@ def _arithmetic(c: Compilation, node: Node) -> Node | None:
     return None
 
 
-def _are_same_object(c: Compilation, a: Node, b: Node) -> bool | None:
+def _are_same_object(a: Node, b: Node) -> bool | None:
     if a.value == 0 or b.value == 0:
         return False if a.type.is_non_null or b.type.is_non_null else None
-    if a.base.op == b.base.op == "mirror" and a.base.args[0].op == b.base.args[0].op == "record":
-        return False
     if a.base.op == b.base.op == "allocate":
         return False
     return None
@@ -138,10 +137,11 @@ def _compare(c: Compilation, node: Node) -> Node | None:
         answer = node.info in ("eq", "le")
     elif a.op == b.op == "record":
         answer = False
+    elif a.base.op == b.base.op == "mirror":
+        node.args = [a.base.args[0], b.base.args[0]]
+        return _compare(c, node)
     elif a.kind == "L":
-        answer = _are_same_object(c, a, b)
-        if a.base.op == b.base.op == "mirror":
-            node.args = [a.base.args[0], b.base.args[0]]
+        answer = _are_same_object(a, b)
     elif a.kind == "I":
         (a_low, a_high), (b_low, b_high) = int_range(a), int_range(b)
         if node.info == "eq":

@@ -17,9 +17,7 @@ class Settings:
     least_merit: float = 0.0005  # calls for each entry to the compiled code, per byte
     max_recursion: int = 1
     largest_compiled_callee: int = 5000  # in bytes of machine code
-    replaced: frozenset[str] = (
-        frozenset()
-    )  # methods with code of the user's, which is never inlined
+    replaced: frozenset[str] = frozenset()  # methods with the user's code, which is never inlined
     llvm_level: int = 2
     vector_width: int = 256  # in bits; 0 for no vectors
     cpu: str = NATIVE

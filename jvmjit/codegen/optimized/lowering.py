@@ -6,7 +6,7 @@ from collections.abc import Callable
 from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, REFERENCE, VOID
 from jvmjit.optimizer.compilation import Compilation
-from jvmjit.optimizer.ir import EFFECTS, Block, Check, Node
+from jvmjit.optimizer.ir import EFFECTS, MAX_ARRAY_LENGTH, NO_OVERFLOW, Block, Check, Node
 from jvmjit.records.views import ClassView
 
 from ..arithmetic import TEMPLATES, TYPES
@@ -164,7 +164,7 @@ class Lowering:
 
     def _arithmetic(self, node: Node) -> str:
         template = TEMPLATES[node.op]
-        if node.info == "no_overflow":
+        if node.info == NO_OVERFLOW:
             template = [template[0].replace(" ", " nsw ", 1)]
         return self.out.expand(template, [self._text(arg) for arg in node.args])
 
@@ -201,7 +201,7 @@ class Lowering:
         return self.out.load("I", self._object(node.args[0]), notes=self._alias("header"))
 
     def _lower_length(self, node: Node) -> str:
-        notes = self._alias("length") + ", !range !{i32 0, i32 2147483646}"
+        notes = self._alias("length") + f", !range !{{i32 0, i32 {MAX_ARRAY_LENGTH + 1}}}"
         return self.out.load("I", self._object(node.args[0], lib.ARRAY_LENGTH_OFFSET), notes=notes)
 
     def _lower_mirror(self, node: Node) -> str:
@@ -339,10 +339,10 @@ class Lowering:
         return self.out.load(node.info, self._raw_pointer(node), is_aligned=False)
 
     def _lower_load_raw(self, node: Node) -> str:
-        return self.out.load(node.info[0], self._raw_pointer(node), node.info[1])
+        return self.out.load(node.info.letter, self._raw_pointer(node), node.info.order)
 
     def _lower_store_raw(self, node: Node) -> None:
-        pointer, (letter, order, *_) = self._raw_pointer(node), node.info
+        pointer, (letter, order, _) = self._raw_pointer(node), node.info
         self.out.store(letter, pointer, self._text(node.args[2]), order, is_aligned=bool(order))
         self._mark_card(node.args[2], None, pointer)
 

@@ -9,7 +9,7 @@ from jvmjit.frontend.descriptors import INT, LONG, REFERENCE, VOID
 from jvmjit.records.views import MethodView
 
 from ..builder import Condition
-from ..ir import Node
+from ..ir import Node, RawAccess
 from .kernels import Place, read_long
 from .registry import Declined, intrinsic, kernel_intrinsic, non_null, speculate
 
@@ -51,7 +51,7 @@ def _array_copy(
         if not p.c.speculates or p.c.has_trapped(b.position, lib.TRAP_EXCEPTION):
             raise
         # The copy that cannot throw is told apart first, so that a failure has changed nothing.
-        state: Node | None = b.state()
+        state = b.state()
         is_done = b.add(
             "runtime_call", INT, source, start, target, to, length, info="try_copy_array"
         )
@@ -59,11 +59,9 @@ def _array_copy(
         b.guard(b.test("ne", is_done, p.constant(INT, 0)), lib.TRAP_EXCEPTION)
         b.path.state = None
         return
-    state = p.recovery_state()
-    b.add(
-        "copy", VOID, source, start, target, to, length, info=letter.replace("Z", "B")
-    ).state = state
-    b.forget_memory(letter.replace("Z", "B"))
+    stored = letter.replace("Z", "B")
+    p.add_with_recovery("copy", VOID, source, start, target, to, length, info=stored)
+    b.forget_memory(stored)
 
 
 @intrinsic("java/lang/Object", "clone")
@@ -103,7 +101,7 @@ def _get_char(p: Parser, method: MethodView, array: Node, index: Node) -> Node:
 
 @intrinsic("java/lang/StringUTF16", "putChar")
 def _put_char(p: Parser, method: MethodView, array: Node, index: Node, value: Node) -> None:
-    p.b.add("store_raw", VOID, array, _byte_offset(p, index, 1), value, info=("C", ""))
+    p.b.add("store_raw", VOID, array, _byte_offset(p, index, 1), value, info=RawAccess("C"))
 
 
 @intrinsic("java/lang/StringLatin1", "indexOfChar")

@@ -70,10 +70,7 @@ def read(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
 
 
 def write_long(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:
-    state = p.recovery_state()
-    node = p.b.add("writing_kernel", LONG, *_operands(p, arguments), info=kernel)
-    node.state = state
-    return node
+    return p.add_with_recovery("writing_kernel", LONG, *_operands(p, arguments), info=kernel)
 
 
 def write(p: Parser, kernel: str, *arguments: Place | Node | int) -> Node:

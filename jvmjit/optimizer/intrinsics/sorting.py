@@ -22,11 +22,10 @@ _ARRAY = "Ljava/lang/Class;Ljava/lang/Object;JII"
 
 
 def _letter(element_class: Node) -> str:
-    klass = element_class.base.args[0] if element_class.base.op == "mirror" else element_class
-    if klass.op != "record":
+    klass = objects.mirrored_class(element_class)
+    if not klass:
         raise Declined
-    letter: str = klass.info.letter
-    return letter
+    return klass.letter
 
 
 @intrinsic(_QUICKSORT, f"sort({_ARRAY}L{_QUICKSORT}$SortOperation;)V")
@@ -41,10 +40,8 @@ def _small_sort(p: Parser, method: MethodView, *arguments: Node) -> None:
 def _partition(p: Parser, method: MethodView, *arguments: Node) -> Node:
     element_class, array, _, low, high, *pivots, _ = arguments
     letter, count = _letter(element_class), p.compute("isub", high, low)
-    place, offsets = (
-        elements(p, letter, array, low, count),
-        [p.compute("isub", at, low) for at in pivots],
-    )
+    place = elements(p, letter, array, low, count)
+    offsets = [p.compute("isub", at, low) for at in pivots]
     speculate(p, *(p.b.test("ult", offset, count) for offset in offsets))
     result = p.new_array(INT, p.constant(INT, 2))
     halves = write_long(p, "partition_" + letter, place, count, *offsets)

@@ -63,10 +63,8 @@ def _inflate(
     p: Parser, method: MethodView, source: Node, start: Node, target: Node, to: Node, count: Node
 ) -> None:
     is_text = method.declared.signature.parameters[2] == "[B"
-    narrow, wide = (
-        elements(p, "B", source, start, count),
-        elements(p, "C", target, to, count, is_text),
-    )
+    narrow = elements(p, "B", source, start, count)
+    wide = elements(p, "C", target, to, count, is_text)
     write(p, "inflate", narrow, wide, count)
 
 
@@ -77,10 +75,8 @@ def _compress(
     p: Parser, method: MethodView, source: Node, start: Node, target: Node, to: Node, count: Node
 ) -> Node:
     is_text = method.declared.signature.parameters[0] == "[B"
-    wide, narrow = (
-        elements(p, "C", source, start, count, is_text),
-        elements(p, "B", target, to, count),
-    )
+    wide = elements(p, "C", source, start, count, is_text)
+    narrow = elements(p, "B", target, to, count)
     largest = 0x7F if method.declared.name == "implEncodeAsciiArray" else 0xFF
     return write(p, "compress", wide, narrow, count, largest)
 

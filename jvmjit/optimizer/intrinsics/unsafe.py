@@ -10,7 +10,8 @@ from jvmjit.frontend.classfile import Access
 from jvmjit.frontend.descriptors import INT, KIND_OF_LETTER, VOID
 from jvmjit.records.views import MethodView
 
-from ..ir import Node
+from ..ir import Node, RawAccess
+from ..objects import mirrored_class
 from .registry import Declined, intrinsic
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def _load(
     if len(place) != 2:
         raise Declined
     if order:
-        return p.b.add("load_raw", KIND_OF_LETTER[letter], *place, info=(letter, order))
+        return p.b.add("load_raw", KIND_OF_LETTER[letter], *place, info=RawAccess(letter, order))
     value = p.b.add("read_raw", KIND_OF_LETTER[letter], *place, info=letter)
     return p.b.as_value(p.b.test("ne", value, p.constant(INT, 0))) if letter == "Z" else value
 
@@ -62,19 +63,14 @@ def _store(
 ) -> None:
     if len(arguments) != 3:
         raise Declined
-    state = p.recovery_state()
-    p.b.add("store_raw", VOID, *arguments, info=(letter, order)).state = state
+    p.add_with_recovery("store_raw", VOID, *arguments, info=RawAccess(letter, order))
 
 
 def _atomic(
     letter: str, operation: str, p: Parser, method: MethodView, unsafe: Node, *arguments: Node
 ) -> Node:
-    state = p.recovery_state()
-    node = p.b.add(
-        "atomic", method.declared.signature.result_kind, *arguments, info=(letter, operation)
-    )
-    node.state = state
-    return node
+    kind = method.declared.signature.result_kind
+    return p.add_with_recovery("atomic", kind, *arguments, info=(letter, operation))
 
 
 for _type, _letter in _TYPES.items():
@@ -99,27 +95,25 @@ def _fence(p: Parser, method: MethodView, unsafe: Node) -> None:
 
 @intrinsic(UNSAFE, "allocateInstance")
 def _allocate_instance(p: Parser, method: MethodView, unsafe: Node, mirror: Node) -> Node:
-    klass = p.b.add("mirrored", INT, mirror) if mirror.base.op == "mirror" else mirror
-    made = klass.info if klass.op == "record" else None
+    made = mirrored_class(mirror)
     if (
         not made
         or not p.c.seen.is_initialized(made)
         or not made.record.instance_size
         or made.record.has_finalizer
+        or made.record.table.access & Access.ABSTRACT
     ):
         raise Declined
-    if made.record.table.access & Access.ABSTRACT:
-        raise Declined
     p.b.require(p.c.facts.steps.add(lib.STEP_CHECK_INITIALIZED, p.c.facts.name(made)))
-    return p.allocate(klass, p.constant(INT, 0))
+    return p.allocate(p.c.graph.record(made), p.constant(INT, 0))
 
 
 @intrinsic(UNSAFE, "allocateUninitializedArray0")
 def _allocate_array(
     p: Parser, method: MethodView, unsafe: Node, mirror: Node, length: Node
 ) -> Node:
-    element = mirror.base.args[0] if mirror.base.op == "mirror" else mirror
-    array = p.c.seen.array_of(element.info) if element.op == "record" else None
+    element = mirrored_class(mirror)
+    array = p.c.seen.array_of(element) if element else None
     if not array:
         raise Declined
     return p.allocate_array(p.b.record(array), length)

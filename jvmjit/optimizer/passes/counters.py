@@ -15,26 +15,18 @@ from ..predicates import Preheader
 
 def normalize_counters(c: Compilation) -> None:
     for loop in find_loops(c.graph):
-        header, before = loop.header, Preheader(c, loop)
-        end = header.nodes[-1]
-        test = end.args[0] if end.op == "branch" else end
-        if test.op != "compare" or test.info != "eq" or test.args[0].kind != INT:
+        header, test, before = loop.header, loop.test, Preheader(c, loop)
+        if not test or test.info != "eq" or test.args[0].kind != INT:
             continue
-        if [block in loop.members for block in header.successors] != [False, True]:
+        leaves_if_equal = [block in loop.members for block in header.successors] == [False, True]
+        if not leaves_if_equal or before.reason_for(header) is None:
             continue
         for counter, limit in test.args, test.args[::-1]:
             step = loop.step_of(counter)
-            if (
-                step in (1, -1)
-                and loop.is_invariant(limit)
-                and before.reason_for(header) is not None
-            ):
-                before.require(
-                    before.add("compare", INT, *[counter.args[0], limit][::step], info="le"),
-                    lib.TRAP_PREDICATE,
-                )
-                end.args[0] = header.add_before_end(
-                    Node("compare", INT, [counter, limit][::step], "lt")
-                )
+            if step in (1, -1) and loop.is_invariant(limit):
+                ends = [counter.args[0], limit][::step]
+                before.require(before.add("compare", INT, *ends, info="le"), lib.TRAP_PREDICATE)
+                goes_on = Node("compare", INT, [counter, limit][::step], "lt")
+                header.nodes[-1].args[0] = header.add_before_end(goes_on)
                 header.successors.reverse()
                 break

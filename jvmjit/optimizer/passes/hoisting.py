@@ -1,7 +1,8 @@
 """Moves out of a loop its invariant pure nodes and guards, and loads of what it leaves alone.
 
 A load may only go where its arguments are, which include the proofs that it cannot fault. It stays
-if the loop has a call, a monitor or a volatile access, through which a write could come.
+if the loop has a call, a monitor or a volatile access, through which a write could come. A guard
+that leaves becomes a predicate.
 """
 
 from typing import Any
@@ -38,8 +39,17 @@ def _names_a_record(node: Node) -> bool:
     return node.op == "select" or any(arg.op == "record" for arg in node.args)
 
 
-def hoist_from(c: Compilation, loop: Loop) -> None:
-    nodes = [node for block in loop.blocks for node in block.nodes]
+def _reason_to_leave(node: Node, reason: int | None) -> int | None:
+    """The trap that a guard would take before the loop, given its block's. None if it stays."""
+    if node.op != "guard" or node.args[0].op == "constant":
+        return None
+    if _awaits_facts(node):
+        return lib.TRAP_NOT_READY if reason == lib.TRAP_PREDICATE else None
+    return reason
+
+
+def _hoist_from(c: Compilation, loop: Loop) -> None:
+    nodes = loop.nodes()
     written = {node.info for node in nodes if node.effect is Effect.WRITE}
     has_barrier = any(node.effect is Effect.BARRIER for node in nodes)
     preheader = Preheader(c, loop)
@@ -58,13 +68,8 @@ def hoist_from(c: Compilation, loop: Loop) -> None:
                 kept.append(node)
             elif _can_leave(node, written, has_barrier):
                 loop.preheader.add_before_end(node)
-            elif node.op == "guard" and reason is not None and node.args[0].op != "constant":
-                if node.info.reason != lib.TRAP_NOT_READY:
-                    preheader.adopt(node, reason)
-                elif reason == lib.TRAP_PREDICATE:
-                    preheader.adopt(node, lib.TRAP_NOT_READY)
-                else:
-                    kept.append(node)
+            elif (trap := _reason_to_leave(node, reason)) is not None:
+                preheader.adopt(node, trap)
             else:
                 kept.append(node)
             if node.block is block and _awaits_facts(node):
@@ -74,4 +79,4 @@ def hoist_from(c: Compilation, loop: Loop) -> None:
 
 def hoist_invariants(c: Compilation) -> None:
     for loop in find_loops(c.graph):
-        hoist_from(c, loop)
+        _hoist_from(c, loop)

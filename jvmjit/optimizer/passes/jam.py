@@ -19,7 +19,7 @@ from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import INT, LONG, VOID, Kind
 
 from ..compilation import Compilation
-from ..ir import Block, Check, Effect, Node
+from ..ir import MIN_INT, NO_OVERFLOW, Block, Check, Effect, Node
 from ..loops import Counter, Loop, find_loops
 
 _SCALAR_LANES, _VECTOR_LANES = 4, 8
@@ -27,11 +27,10 @@ _FEWEST_TRIPS = 24
 _LARGEST_HEAD, _LARGEST_TAIL = 40, 24  # in operations that each lane has of its own
 _BOOKKEEPING = frozenset(("state", "virtual", "pin", "phi", "refine", "jump", "branch"))
 _STORES = {"load_element": "store_element", "load_field": "store_field"}
-_MIN_INT = -(2**31)
 
 
 class Refusal(Exception):
-    pass
+    """Its message tells the user why a loop is left alone."""
 
 
 class Plan(NamedTuple):
@@ -88,20 +87,21 @@ def _reads_neighbours(node: Node, consecutive: set[Node], varying: set[Node]) ->
 
 
 def _split(loop: Loop, inner: list[Loop]) -> tuple[list[Block], list[Block]]:
+    """The head and the tail, which starts where the last inner loop ends."""
     last = max(block.number for each in inner for block in each.blocks)
     nest = max(inner, key=lambda each: (each.blocks[-1].number == last, len(each.blocks)))
     exits = {way for block in nest.blocks for way in block.successors} - nest.members
     start = exits.pop()
     tail = [block for block in loop.blocks if start.dominates(block)]
     leaves = any(not loop.members.issuperset(block.successors) for block in loop.blocks[1:])
-    if exits or leaves or len(loop.latches) > 1 or loop.latches[0] not in tail:
-        raise Refusal("it has more than one way through")
-    if any(each.header in tail for each in inner):
+    ends_in_tail = len(loop.latches) == 1 and loop.latches[0] in tail
+    if exits or leaves or not ends_in_tail or any(each.header in tail for each in inner):
         raise Refusal("it has more than one way through")
     return [block for block in loop.blocks if block not in tail], tail
 
 
-def _check_effects(loop: Loop, head: list[Node], tail: list[Node]) -> list[Node]:
+def _safe_stores(loop: Loop, head: list[Node], tail: list[Node]) -> list[Node]:
+    """The tail's, if they are all the effects and guards can keep the heads apart from them."""
     harmless = Effect.PURE, Effect.READ, Effect.CHECK
     stores = [node for node in tail if node.op in _STORES.values()]
     for node in *head, *tail:
@@ -128,7 +128,7 @@ def _plan(loop: Loop, counter: Counter, inner: list[Loop]) -> Plan | None:
         return None
     head_blocks, tail_blocks = _split(loop, inner)
     head, tail = _nodes(head_blocks), _nodes(tail_blocks)
-    stores = _check_effects(loop, head, tail)
+    stores = _safe_stores(loop, head, tail)
     carried = set(loop.header.phis) - {counter.phi}
     if _dependents(head, carried) != carried:
         raise Refusal("its inner loop uses a result of the iteration before")
@@ -200,7 +200,7 @@ class _Jammer:
     def _all_below(self, block: Block, first: Node, limit: Node, comparison: str) -> Node:
         """Whether each lane's value is below the limit, given the first lane's."""
         integer, last = self._graph.integer, len(self._lanes) - 1
-        least = 0 if comparison == "ult" else _MIN_INT
+        least = 0 if comparison == "ult" else MIN_INT
         clamped = self._add(block, "machine", INT, limit, integer(least + last), info="max")
         lowered = self._add(block, "iadd", INT, clamped, integer(-last))
         return self._add(block, "compare", INT, first, lowered, info=comparison)
@@ -219,7 +219,7 @@ class _Jammer:
             # In 64 bits, LLVM can see that the elements are next to each other.
             start = self._add(block, "i2l", LONG, self._lanes[0][node.args[1]])
             offset = self._graph.constant(LONG, lane)
-            index = self._add(block, "ladd", LONG, start, offset, info="no_overflow")
+            index = self._add(block, "ladd", LONG, start, offset, info=NO_OVERFLOW)
             self._copy(node, block, values).args[1] = index
         elif node.op == "guard" and lane:
             values[node] = self._guard(block, values[node.args[0]], node.info.expected, node)

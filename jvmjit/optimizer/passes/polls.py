@@ -1,13 +1,14 @@
 """Lets the collector stop every loop, without a poll in the inner loops that count.
 
 A poll keeps LLVM from vectorising. So a counted inner loop has none if it is short and an array
-bounds it, and is otherwise cut into strips, with a poll between them.
+bounds it, and is otherwise cut into strips, with a poll between them. The header's test is made
+once more where a strip ends, so the header must have no effects.
 """
 
 from jvmjit.frontend.descriptors import INT, LONG, VOID
 
 from ..compilation import Compilation
-from ..ir import Block, Effect, Node, Position
+from ..ir import MAX_INT, MIN_INT, Block, Effect, Node, Position
 from ..loops import Counter, Loop, find_loops
 from ..rewrites import int_range
 
@@ -29,38 +30,26 @@ def _cut_into_strips(c: Compilation, loop: Loop, counter: Counter) -> None:
     stays_if_true = header.successors[0] is counter.body
     way_out = header.successors[stays_if_true]
     poll = _poll(c, loop)
-    outer, decide, again = (
-        Block(before.frequency),
-        Block(before.frequency),
-        Block(before.frequency / 100),
-    )
+    outer, decide = Block(before.frequency), Block(before.frequency)
+    again = Block(before.frequency / 100)
     before.successors, outer.predecessors = [outer], [before]
     for phi in header.phis:
         phi.args[0] = outer.add_phi(phi.kind, [phi.args[0], phi])
     start = outer.add(Node("i2l", LONG, [counter.phi.args[0]]))
-    reach = outer.add(
-        Node("ladd", LONG, [start, graph.constant(LONG, counter.step * _STRIP_LENGTH)])
+    stride = graph.constant(LONG, counter.step * _STRIP_LENGTH)
+    ends = (
+        outer.add(Node("ladd", LONG, [start, stride])),
+        outer.add(Node("i2l", LONG, [counter.limit])),
     )
-    nearer = Node(
-        "machine",
-        LONG,
-        [reach, outer.add(Node("i2l", LONG, [counter.limit]))],
-        "min" if counter.step > 0 else "max",
-    )
-    strip_limit = outer.add(Node("l2i", INT, [outer.add(nearer)]))
+    nearer = outer.add(Node("machine", LONG, ends, "min" if counter.step > 0 else "max"))
+    strip_limit = outer.add(Node("l2i", INT, [nearer]))
     outer.add(Node("jump", VOID))
     outer.successors, header.predecessors[0] = [header], outer
 
     test = end.args[0]
     decide.add(Node("branch", VOID, [decide.add(Node("compare", INT, test.args, test.info))]))
-    end.args[0] = header.add_before_end(
-        Node(
-            "compare",
-            INT,
-            [counter.phi if arg is counter.phi else strip_limit for arg in test.args],
-            test.info,
-        )
-    )
+    in_strip = [counter.phi if arg is counter.phi else strip_limit for arg in test.args]
+    end.args[0] = header.add_before_end(Node("compare", INT, in_strip, test.info))
     header.successors[stays_if_true], decide.predecessors = decide, [header]
     decide.successors = [again, way_out] if stays_if_true else [way_out, again]
     again.predecessors, way_out.predecessors = [decide], [decide]
@@ -79,30 +68,27 @@ def _may_wrap(loop: Loop, counter: Counter) -> bool:
     reach = abs(counter.step) - (not counter.includes_limit)
     low, high = int_range(counter.limit)
     return not loop.header.is_bounded and (
-        high + reach >= 2**31 if counter.step > 0 else low - reach < -(2**31)
+        high + reach > MAX_INT if counter.step > 0 else low - reach < MIN_INT
+    )
+
+
+def _can_repeat(header: Block) -> bool:
+    return all(
+        node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "virtual", "pin")
+        for node in header.nodes[:-1]
     )
 
 
 def insert_polls(c: Compilation) -> None:
     for loop in find_loops(c.graph):
-        has_calls = any(
-            node.op in ("call", "runtime_call") for block in loop.blocks for node in block.nodes
-        )
+        has_calls = any(node.op in ("call", "runtime_call") for node in loop.nodes())
         counter = loop.counter() if loop.is_innermost and not has_calls else None
-        if counter and _may_wrap(loop, counter):
-            counter = None
-        if counter and _is_short(loop, counter):
-            continue
-        if (
-            counter
-            and loop.trips > _SHORTEST_STRIP
-            and all(
-                node.effect in (Effect.PURE, Effect.READ) or node.op in ("state", "virtual", "pin")
-                for node in loop.header.nodes[:-1]
-            )
-        ):
-            _cut_into_strips(c, loop, counter)
-            continue
+        if counter and not _may_wrap(loop, counter):
+            if _is_short(loop, counter):
+                continue
+            if loop.trips > _SHORTEST_STRIP and _can_repeat(loop.header):
+                _cut_into_strips(c, loop, counter)
+                continue
         for latch in loop.latches:
             latch.add_before_end(_poll(c, loop))
     c.graph.order()

@@ -2,7 +2,8 @@
 
 In `row[j] = min(a, min(b, row[j - 1]) + 1)` each step waits for the one before, through two minima.
 As `min(min(a, b + 1), row[j - 1] + 1)` it waits for one. The two agree unless an addition
-overflows, which a guard rules out; it goes back to the start of the iteration.
+overflows, which a guard rules out; it goes back to the start of the iteration, which is safe if the
+loop writes nothing else.
 """
 
 from collections.abc import Iterator
@@ -55,8 +56,7 @@ def _carry(c: Compilation, loop: Loop, load: Node, value: Node, check: Check) ->
     proof = before.adopt(Node("guard", VOID, [is_inside], check), check.reason)
     first = before.add("load_element", INT, array, index, proof, info=INT)
     load.replacement = loop.header.add_phi(INT, [first, *[value] * len(loop.latches)])
-    for node in c.graph.nodes():
-        node.resolve_inputs()
+    c.graph.apply_replacements()
 
 
 def _reorder(c: Compilation, loop: Loop, block: Block, store: Node, state: Node) -> None:
@@ -91,10 +91,12 @@ def _reorder(c: Compilation, loop: Loop, block: Block, store: Node, state: Node)
 
 def shorten_recurrences(c: Compilation) -> None:
     for loop in find_loops(c.graph) if c.speculates else ():
-        state, nodes = loop.header.own_state, [n for block in loop.blocks for n in block.nodes]
-        store, *others = [n for n in nodes if n.effect in (Effect.WRITE, Effect.BARRIER)] or nodes
+        writes = [node for node in loop.nodes() if node.effect in (Effect.WRITE, Effect.BARRIER)]
+        if len(writes) != 1:
+            continue
+        state, store = loop.header.own_state, writes[0]
         if (
-            (store.op, store.info, others) == ("store_element", INT, [])
+            (store.op, store.info) == ("store_element", INT)
             and store.block
             and loop.is_innermost
             and loop.runs_every_time(store.block)

@@ -34,6 +34,13 @@ def _base(node: Node) -> Node:
     return node
 
 
+def _pin_of(block: Block) -> Node:
+    if block.nodes[0].op != "pin":
+        block.nodes.insert(0, Node("pin", VOID))
+        block.nodes[0].block = block
+    return block.nodes[0]
+
+
 class _Simplifier:
     def __init__(self, c: Compilation) -> None:
         self._c = c
@@ -70,13 +77,9 @@ class _Simplifier:
             self._keep_only(block, block.successors[dict(end.info).get(end.args[0].value, 0)])
         else:
             block.add(end)
-            for truth, successor in zip(
-                (True, False), block.successors if end.op == "branch" else (), strict=False
-            ):
-                if successor.nodes[0].op != "pin":
-                    successor.nodes.insert(0, Node("pin", VOID))
-                    successor.nodes[0].block = successor
-                self._seen.setdefault((end.args[0], truth), []).append(successor.nodes[0])
+            if end.op == "branch":
+                for truth, successor in zip((True, False), block.successors, strict=True):
+                    self._seen.setdefault((end.args[0], truth), []).append(_pin_of(successor))
 
     def visit(self, block: Block) -> None:
         *nodes, end = block.nodes
@@ -122,5 +125,4 @@ def simplify(c: Compilation) -> None:
         if not simplifier.has_cut_edges:
             break
     _remove_redundant_phis(graph.blocks)
-    for node in graph.nodes():
-        node.resolve_inputs()
+    graph.apply_replacements()

@@ -1,6 +1,7 @@
 """Removes branches whose two ways do nothing, and joins blocks that always follow each other.
 
-Inlined methods that return a condition leave such branches, which hide a loop's test.
+Inlined methods that return a condition leave such branches, which hide a loop's test. A way whose
+`pin` still proves something is not empty, so nothing loses the test that it depends on.
 """
 
 from jvmjit.frontend.descriptors import VOID

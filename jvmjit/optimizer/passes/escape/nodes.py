@@ -31,7 +31,7 @@ def _place(node: Node, virtual: Virtual, args: list[Node]) -> Place | None:
         return (field.offset, field.letter) if klass.is_subtype_of(field.holder) else None
     if node.op.endswith("raw"):
         # A volatile field, which no other thread can see yet. Unsafe may mean anything.
-        return (args[1].value, node.info[0]) if node.info[2:] == ("field",) else None
+        return (args[1].value, node.info.letter) if node.info.is_field else None
     index, letter = args[1].value, node.info
     if index in range(virtual.shape.length) and klass.letter.replace("Z", "B") == letter:
         return lib.ARRAY_BASE + index * BYTES_OF_LETTER[letter], letter
