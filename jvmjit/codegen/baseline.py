@@ -9,6 +9,7 @@ A method's resumable code is a second copy, which can be entered with a frame's 
 before any instruction that can throw, and after any call.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from .function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_
 
 _FRAME_SIZE = ffi.sizeof("Frame")
 _SITE_OFFSET = offset_of("Frame", "site")
+_BCI_BITS = 16  # of a Frame's site, below the mask of live references
 _LEAVES = -1  # in place of a landing
 _MOST_SLOTS = 1 << 14  # a frame is written before the stack is checked, so it must fit the reserve
 _DEEPEST_STACK = 1024  # each instruction takes time for each value below it
@@ -44,20 +46,16 @@ class BaselineEmitter(SlotEmitter[Operand]):
     def __init__(self, flow: Flow, entry: int, name: str) -> None:
         super().__init__(flow)
         self._is_resumable = entry == lib.ENTRY_RESUME
-        self._entries: dict[int, str] = {}
+        self._entries: dict[int, str] = {}  # the labels at which it can be resumed
         steps = Steps()
         self.out = FunctionBuilder(Unit(name, lib.TIER_BASELINE, entry, steps))
         self._method = steps.add(lib.STEP_METHOD, steps.own_class, number=flow.method.index)
         self._data = steps.add(lib.STEP_DATA, self._method, len(flow.blocks), self.layout.size)
         self._result = flow.method.signature.result_kind
-        self._exits: dict[str, set[int]] = {
-            "null": set(),
-            "zero": set(),
-            "pending": set(),
-            "caught": set(),
-        }
+        # The landings that each kind of exit leads to.
+        self._exits: defaultdict[str, set[int]] = defaultdict(set)
         self._landing = _LEAVES
-        self._replacements: list[str] = []
+        self._replacements: list[str] = []  # the inputs of the phi of a loop's optimised code
 
     def compile(self) -> Unit:
         out = self.out
@@ -94,7 +92,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
         self._thread = out.runtime_call(
             "resume_frame", "ptr", *self._frame_arguments(), ("ptr", "%slots")
         )
-        out.emit(f"store i32 {out.runtime_call('take_exception', 'i32')}, ptr %thrown")
+        self._take_exception()
         out.emit("br label %resume")
         out.start("prologue")
         return [("ptr", "%slots"), ("i32", "%where")]
@@ -119,7 +117,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
                 out.emit(f"br label %pending{landing}")
         for landing in exits["null"] | exits["zero"] | exits["pending"]:
             out.start(f"pending{landing}")
-            out.emit(f"store i32 {out.runtime_call('take_exception', 'i32')}, ptr %thrown")
+            self._take_exception()
             out.emit(f"br label %{self._caught(landing)}")
         for landing in exits["caught"]:
             out.start(f"caught{landing}")
@@ -144,10 +142,13 @@ class BaselineEmitter(SlotEmitter[Operand]):
         out.emit(f"store ptr {out.value('load ptr, ptr %frame')}, ptr {self._thread}")
         if not self._is_resumable:
             out.emit("br label %return\noverflow:")
-            out.emit(f"store i32 {out.runtime_call('take_exception', 'i32')}, ptr %thrown")
+            self._take_exception()
             out.emit("br label %return\nreturn:")
         word = out.value(f"load {WORD_TYPES[self._result]}, ptr %result")
         out.return_pair(self._result, word, out.value("load i32, ptr %thrown"))
+
+    def _take_exception(self) -> None:
+        self.out.emit(f"store i32 {self.out.runtime_call('take_exception', 'i32')}, ptr %thrown")
 
     def _caught(self, landing: int) -> str:
         if landing == _LEAVES:
@@ -212,7 +213,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
             if value.kind == REFERENCE and value.slot >= 0:
                 live |= 1 << value.slot
         pointer = self.out.offset("%frame", _SITE_OFFSET)
-        self.out.emit(f"store i64 {(live << 16 | bci) & (1 << 64) - 1}, ptr {pointer}")
+        self.out.emit(f"store i64 {(live << _BCI_BITS | bci) & (1 << 64) - 1}, ptr {pointer}")
 
     def before_throwing(self) -> None:
         if len(self.stack) > _DEEPEST_STACK:
@@ -343,15 +344,8 @@ class BaselineEmitter(SlotEmitter[Operand]):
 
     def new_multi_array(self, site: Site, lengths: Sequence[Operand]) -> Operand:
         array_class = "i32", self._helper("constant_at", "i32", *self._site(site))
-        array = self.out.runtime_call(
-            "new_multi_array_of",
-            "i32",
-            array_class,
-            ("i32", str(len(lengths))),
-            *map(self._typed, lengths),
-        )
-        self._fail_if(f"icmp eq i32 {array}, 0")
-        return Operand(REFERENCE, array)
+        counts = ("i32", str(len(lengths))), *map(self._typed, lengths)
+        return Operand(REFERENCE, self._helper("new_multi_array_of", "i32", array_class, *counts))
 
     def instance_of(self, site: Site, value: Operand) -> Operand:
         answer = self.out.runtime_call(

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from jvmjit._runtime import lib
 
+_HEADER = struct.Struct("<40xQ12xHH")  # e_shoff, e_shnum, e_shstrndx
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _RELOCATION = struct.Struct("<QIIq")
 _SYMBOL_TABLE, _RELOCATION_TABLE = 2, 4
 _RELOCATION_KINDS = {
-    1: lib.RELOCATE_ABSOLUTE_64,
-    **dict.fromkeys((2, 4), lib.RELOCATE_RELATIVE_32),
-    **dict.fromkeys((10, 11), lib.RELOCATE_ABSOLUTE_32),
+    1: lib.RELOCATE_ABSOLUTE_64,  # R_X86_64_64
+    **dict.fromkeys((2, 4), lib.RELOCATE_RELATIVE_32),  # R_X86_64_PC32, R_X86_64_PLT32
+    **dict.fromkeys((10, 11), lib.RELOCATE_ABSOLUTE_32),  # R_X86_64_32, R_X86_64_32S
 }
 
 
@@ -40,13 +41,9 @@ class Reference(NamedTuple):
 class ObjectFile:
     def __init__(self, data: bytes) -> None:
         self._data = data
-        (start,), (count, names) = (
-            struct.unpack_from("<Q", data, 40),
-            struct.unpack_from("<HH", data, 60),
-        )
-        self._sections = [
-            _Section._make(each) for each in _SECTION.iter_unpack(data[start : start + 64 * count])
-        ]
+        start, count, names = _HEADER.unpack_from(data)
+        headers = data[start : start + _SECTION.size * count]
+        self._sections = [_Section._make(each) for each in _SECTION.iter_unpack(headers)]
         self._section_names = self._sections[names]
         self._relocations = {
             each.info: each for each in self._sections if each.type == _RELOCATION_TABLE
@@ -102,6 +99,7 @@ class ObjectFile:
 
     def call_sites(self) -> Iterator[tuple[int, int]]:
         """The return offset and the id of each statepoint, in a file with one function."""
+        # The layout is version 3 of LLVM's stack map section.
         if data := self.section(".llvm_stackmaps"):
             functions, constants, records = struct.unpack_from("<III", data, 4)
             position = 16 + 24 * functions + 8 * constants

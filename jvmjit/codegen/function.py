@@ -52,7 +52,8 @@ class Unit:
     steps: Steps
     text: str = ""
     declarations: set[str] = field(default_factory=set)
-    positions: list[tuple[Step, int, int]] = field(default_factory=list)  # by statepoint id
+    # By statepoint id: the method, the bci, and 1 + the caller's id or else 0.
+    positions: list[tuple[Step, int, int]] = field(default_factory=list)
     traps: list[dict[str, Any]] = field(default_factory=list)
     recipe: bytes = b""
 
@@ -143,10 +144,9 @@ class FunctionBuilder:
         return self.expand(TEMPLATES[operation], operands)
 
     def to_word(self, kind: Kind, value: str) -> Typed:
-        word_type = WORD_TYPES[kind]
-        return word_type, self.value(
-            f"bitcast {TYPES[kind]} {value} to {word_type}"
-        ) if kind in "FD" else value
+        if kind in "FD":
+            value = self.value(f"bitcast {TYPES[kind]} {value} to {WORD_TYPES[kind]}")
+        return WORD_TYPES[kind], value
 
     def from_word(self, kind: Kind, word: str) -> str:
         return (

@@ -32,6 +32,7 @@ from .scheduling import Queue, Request, batches
 _IDLE_SECONDS, _LONGEST_IDLE_SECONDS = 0.02, 0.3
 _FEW_HOT_METHODS = 200
 _FEW_REQUESTS = 4
+_HOT_METHODS_AT_ONCE = 20
 _FLUSH_SECONDS = 10
 _SECONDS_AFTER_EXIT = 300
 _MAX_WORKERS_AFTER_EXIT = 3  # one works, and the others wait their turn
@@ -138,8 +139,9 @@ class Worker:
         hot = list(wanted.values()) if self._journal.last_constants else []
         hot.sort(key=lambda request: (request.is_small, -request.activity()))
         # Code that can trap is only of use together with the code that the trap goes on in.
-        for first in range(0, len(hot) + 1, 20):
-            yield from batches(filterfalse(self._compiler.is_absorbed, hot[first : first + 20]))
+        for first in range(0, len(hot) + 1, _HOT_METHODS_AT_ONCE):
+            some = hot[first : first + _HOT_METHODS_AT_ONCE]
+            yield from batches(filterfalse(self._compiler.is_absorbed, some))
             yield from batches(
                 self._missing_baseline((method.record, lib.ENTRY_RESUME) for method in resumed)
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from jvmjit._runtime import ffi, lib
+from jvmjit._runtime import lib
 from jvmjit.records.views import ClassView, MethodView
 
 from ..function import FunctionBuilder, offset_of
@@ -11,10 +11,18 @@ LIKELY, UNLIKELY = ", !prof !1", ", !prof !2"
 # The first values of a new object belong to no alias class, but are apart from the buffer's limits.
 _OF_BUFFER, NOT_OF_BUFFER = ", !alias.scope !5", ", !noalias !5"
 _READS_RECORDS = "willreturn memory(none)"  # what it reads never changes
+_BLOCKED_THREADS = (
+    f"inttoptr(i64 {lib.ARENA_START + offset_of('Journal', 'blocked_thread_count')} to ptr)"
+)
+_HASH_SHIFT = 8  # in the header's second word, above the lock byte
+_LOCK_ENTRY_SIZE = 8
+_LOW_HALF_EQUALS = "trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"
+
+Way = Callable[[], object]  # emits the code on one side of a branch, and returns its value, if any
 
 
 class Metadata:
-    """Alias classes: accesses in different ones never overlap."""
+    """Branch weights, and alias classes: accesses in different ones never overlap."""
 
     def __init__(self) -> None:
         self.lines = [
@@ -52,38 +60,41 @@ def thread_field(name: str) -> str:
     )
 
 
-def store_trap_cause(cause: int) -> str:
-    """In assembly, because LLVM would turn plain stores into a value set before each check."""
-    offset = offset_of("ThreadState", "trap_cause")
-    return f'call void asm sideeffect "movl $${cause}, %gs:{offset}", ""() nounwind'
-
-
 class HeapAccess:
     def __init__(self, out: FunctionBuilder) -> None:
         self.out = out
         self.metadata = Metadata()
 
-    def either(
-        self,
-        condition: str,
-        llvm_type: str,
-        usual: str,
-        otherwise: Callable[[], str],
-        note: str = LIKELY,
-    ) -> str:
-        """`usual` if the condition holds, and else what the code that `otherwise` emits gives."""
+    def _fork(
+        self, condition: str, if_true: Way | None, if_false: Way, note: str
+    ) -> list[tuple[object, str]]:
+        """Emits both ways, and goes on where they meet. Returns each one's value and last label."""
         out = self.out
-        first, slow, done = out.label, out.new_label("slow"), out.new_label()
-        out.emit(f"br i1 {condition}, label %{done}, label %{slow}{note}")
-        out.start(slow)
-        value, last = otherwise(), out.label
-        out.emit(f"br label %{done}")
+        slow, done = out.new_label("slow"), out.new_label()
+        fast = out.new_label() if if_true else done
+        out.emit(f"br i1 {condition}, label %{fast}, label %{slow}{note}")
+        ends: list[tuple[object, str]] = []
+        for label, way in (fast, if_true), (slow, if_false):
+            if way:
+                out.start(label)
+                ends.append((way(), out.label))
+                out.emit(f"br label %{done}")
         out.start(done)
-        return (
-            out.value(f"phi {llvm_type} [{usual}, %{first}], [{value}, %{last}]")
-            if llvm_type
-            else ""
-        )
+        return ends
+
+    def unless(self, condition: str, otherwise: Way, note: str = LIKELY) -> None:
+        self._fork(condition, None, otherwise, note)
+
+    def either(
+        self, condition: str, llvm_type: str, usual: str | Way, otherwise: Way, note: str = LIKELY
+    ) -> str:
+        """`usual` if the condition holds, and else what `otherwise` gives."""
+        if isinstance(usual, str):
+            ends = [(usual, self.out.label), *self._fork(condition, None, otherwise, note)]
+        else:
+            ends = self._fork(condition, usual, otherwise, note)
+        inputs = ", ".join(f"[{value}, %{label}]" for value, label in ends)
+        return self.out.value(f"phi {llvm_type} {inputs}")
 
     def record_field(self, record: str, offset: int | str, letter: str) -> str:
         out = self.out
@@ -143,10 +154,8 @@ class HeapAccess:
                 )
                 return self.either(is_absent, "i1", "false", ask_runtime)
 
-            cached = out.value(f"trunc i64 {self._itable(klass, known)} to i32")
-            return self.either(
-                out.value(f"icmp eq i32 {cached}, {target}"), "i1", "true", ask_filter, ""
-            )
+            is_cached = out.expand(_LOW_HALF_EQUALS, [self._itable(klass, known), target])
+            return self.either(is_cached, "i1", "true", ask_filter, "")
         depth = self.record_field(target, offset_of("Class", "depth"), "I")
         slot = [
             f"call i32 @llvm.umin.i32(i32 {{0}}, i32 {lib.DISPLAY_SIZE - 1})",
@@ -171,26 +180,16 @@ class HeapAccess:
             )
         if resolved.is_bound:
             return ask_runtime()
-        entry, fast, slow, done = (
-            self._itable(klass, resolved.holder),
-            *(out.new_label() for _ in range(3)),
-        )
-        is_hit = out.expand(["trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"], [entry, holder])
-        out.emit(f"br i1 {is_hit}, label %{fast}, label %{slow}{LIKELY}")
-        out.start(fast)
-        found = self.record_field(
-            out.expand(["lshr i64 {0}, 32", "trunc i64 {a} to i32"], [entry]),
-            4 * resolved.declared.index,
-            "I",
-        )
-        out.emit(
-            f"call void @llvm.assume(i1 {out.value(f'icmp ne i32 {found}, 0')})\nbr label %{done}"
-        )
-        out.start(slow)
-        searched = ask_runtime()
-        out.emit(f"br label %{done}")
-        out.start(done)
-        return out.value(f"phi i32 [{found}, %{fast}], [{searched}, %{slow}]")
+        entry = self._itable(klass, resolved.holder)
+
+        def read_itable() -> str:
+            table = out.expand(["lshr i64 {0}, 32", "trunc i64 {a} to i32"], [entry])
+            found = self.record_field(table, 4 * resolved.declared.index, "I")
+            out.emit(f"call void @llvm.assume(i1 {out.value(f'icmp ne i32 {found}, 0')})")
+            return found
+
+        is_hit = out.expand(_LOW_HALF_EQUALS, [entry, holder])
+        return self.either(is_hit, "i32", read_itable, ask_runtime)
 
     def allocate(self, made: ClassView, klass: str, length: str, slowly: Callable[[], str]) -> str:
         """The address of a new object. Its memory is zero already."""
@@ -209,33 +208,33 @@ class HeapAccess:
             )
         top = out.value(f"load i64, {thread_field('allocation_top')}{thread}")
         end = out.value(f"add i64 {top}, {size}")
-        fits = out.value(f"icmp ule i64 {end}, {out.value(f'load i64, {_END}{thread}')}")
+        limit = out.value(f"load i64, {thread_field('allocation_end')}{thread}")
         fits = out.expand(
-            [f"icmp ult i64 {{1}}, {lib.LARGE_OBJECT_SIZE}", "and i1 {0}, {a}"], [fits, size]
+            [
+                "icmp ule i64 {0}, {1}",
+                f"icmp ult i64 {{2}}, {lib.LARGE_OBJECT_SIZE}",
+                "and i1 {a}, {b}",
+            ],
+            [end, limit, size],
         )
-        fast, slow, done = (out.new_label() for _ in range(3))
-        out.emit(f"br i1 {fits}, label %{fast}, label %{slow}{LIKELY}")
-        out.start(fast)
-        out.emit(f"store i64 {end}, {thread_field('allocation_top')}{thread}")
-        pointer = out.value(f"inttoptr i64 {top} to ptr")
-        out.store("I", pointer, klass, notes=self.metadata.alias("header"))
-        if made.element:
-            out.store(
-                "I",
-                out.offset(pointer, lib.ARRAY_LENGTH_OFFSET),
-                length,
-                notes=self.metadata.alias("length"),
-            )
-        out.emit(f"br label %{done}")
-        out.start(slow)
-        other, last = out.object_pointer(slowly()), out.label
-        out.emit(f"br label %{done}")
-        out.start(done)
-        return out.value(f"phi ptr [{pointer}, %{fast}], [{other}, %{last}]")
+
+        def bump() -> str:
+            out.emit(f"store i64 {end}, {thread_field('allocation_top')}{thread}")
+            pointer = out.value(f"inttoptr i64 {top} to ptr")
+            out.store("I", pointer, klass, notes=self.metadata.alias("header"))
+            if made.element:
+                place = out.offset(pointer, lib.ARRAY_LENGTH_OFFSET)
+                out.store("I", place, length, notes=self.metadata.alias("length"))
+            return pointer
+
+        return self.either(fits, "ptr", bump, lambda: out.object_pointer(slowly()))
+
+    def _mark_word(self, reference: str) -> str:
+        return self.out.offset(self.out.object_pointer(reference), lib.MARK_OFFSET)
 
     def enter_monitor(self, reference: str, slowly: Callable[[], str]) -> None:
         out = self.out
-        lock = out.offset(out.object_pointer(reference), lib.MARK_OFFSET)
+        lock = self._mark_word(reference)
         top = out.value(f"load ptr, {thread_field('lock_top')}")
         look, attempt, taken, push, slow, done = (out.new_label() for _ in range(6))
         end = out.value("load ptr, " + thread_field("lock_end"))
@@ -259,7 +258,7 @@ class HeapAccess:
         for depth in range(1, lib.INSPECTED_LOCKS + 1):
             is_held = out.expand(
                 ["load i32, ptr {0}", "icmp eq i32 {a}, {1}", "or i1 {b}, {2}"],
-                [out.offset(top, -8 * depth), reference, is_held],
+                [out.offset(top, -_LOCK_ENTRY_SIZE * depth), reference, is_held],
             )
         again = self._lock_entry(reference, True)
         out.emit(f"br i1 {is_held}, label %{push}, label %{slow}{LIKELY}")
@@ -279,7 +278,9 @@ class HeapAccess:
 
     def _push_lock(self, top: str, entry: str) -> None:
         self.out.emit(f"store i64 {entry}, ptr {top}")
-        self.out.emit(f"store ptr {self.out.offset(top, 8)}, {thread_field('lock_top')}")
+        self.out.emit(
+            f"store ptr {self.out.offset(top, _LOCK_ENTRY_SIZE)}, {thread_field('lock_top')}"
+        )
 
     def reenter_monitor(self, reference: str) -> None:
         """The lock stack has room beyond its end for those that one frame can add like this."""
@@ -288,42 +289,36 @@ class HeapAccess:
             self._lock_entry(reference, True),
         )
 
-    def _unlock(self, reference: str) -> str:
+    def _unlock(self, reference: str) -> None:
         out = self.out
-        out.store("B", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "0", "release")
+        out.store("B", self._mark_word(reference), "0", "release")
         out.emit('fence syncscope("singlethread") seq_cst')
         blocked = out.load("I", _BLOCKED_THREADS, "monotonic")
-        return self.either(
+        self.unless(
             out.value(f"icmp eq i32 {blocked}, 0"),
-            "",
-            "",
             lambda: out.runtime_call("wake_entering", "i32", ("i32", reference)),
         )
 
     def exit_monitor(self, reference: str, is_reentered: bool) -> None:
         out = self.out
-        top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -8)
-        fast, slow, done = (out.new_label() for _ in range(3))
+        top = out.offset(out.value(f"load ptr, {thread_field('lock_top')}"), -_LOCK_ENTRY_SIZE)
         entry = out.value(f"load i64, ptr {top}")
-        is_on_top = out.expand(["trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"], [entry, reference])
-        out.emit(f"br i1 {is_on_top}, label %{fast}, label %{slow}{LIKELY}")
-        out.start(fast)
-        out.emit(f"store ptr {top}, {thread_field('lock_top')}")
-        if not is_reentered:
-            is_held_below = out.value(f"icmp uge i64 {entry}, {1 << lib.LOCK_REENTERED_BIT}")
-            self.either(is_held_below, "", "", lambda: self._unlock(reference), "")
-        out.emit(f"br label %{done}")
-        out.start(slow)
-        out.runtime_call("monitor_exit", "i32", ("i32", reference))
-        out.emit(f"br label %{done}")
-        out.start(done)
+
+        def pop() -> None:
+            out.emit(f"store ptr {top}, {thread_field('lock_top')}")
+            if not is_reentered:
+                is_held_below = out.value(f"icmp uge i64 {entry}, {1 << lib.LOCK_REENTERED_BIT}")
+                self.unless(is_held_below, lambda: self._unlock(reference), "")
+
+        def ask_runtime() -> str:
+            return out.runtime_call("monitor_exit", "i32", ("i32", reference))
+
+        self._fork(out.expand(_LOW_HALF_EQUALS, [entry, reference]), pop, ask_runtime, LIKELY)
 
     def identity_hash(self, reference: str) -> str:
         out = self.out
-        mark = out.load(
-            "I", out.offset(out.object_pointer(reference), lib.MARK_OFFSET), "monotonic"
-        )
-        known = out.value(f"lshr i32 {mark}, 8")
+        mark = out.load("I", self._mark_word(reference), "monotonic")
+        known = out.value(f"lshr i32 {mark}, {_HASH_SHIFT}")
         attributes = "willreturn memory(inaccessiblemem: readwrite)"
         return self.either(
             out.value(f"icmp ne i32 {known}, 0"),
@@ -333,9 +328,3 @@ class HeapAccess:
                 "identity_hash", "i32", ("i32", reference), attributes=attributes
             ),
         )
-
-
-_END = thread_field("allocation_end")
-_BLOCKED_THREADS = (
-    f"inttoptr(i64 {lib.ARENA_START + ffi.offsetof('Journal', 'blocked_thread_count')} to ptr)"
-)

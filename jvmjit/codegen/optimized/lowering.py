@@ -10,17 +10,9 @@ from jvmjit.optimizer.ir import EFFECTS, MAX_ARRAY_LENGTH, NO_OVERFLOW, Block, C
 from jvmjit.records.views import ClassView
 
 from ..arithmetic import TEMPLATES, TYPES
-from ..function import (
-    WORD_TYPES,
-    FunctionBuilder,
-    Typed,
-    Unit,
-    literal,
-    offset_of,
-    result_type,
-    typed_list,
-)
-from .heap_access import NOT_OF_BUFFER, UNLIKELY, HeapAccess, store_trap_cause, thread_field
+from ..function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_of, typed_list
+from .exits import Exits
+from .heap_access import NOT_OF_BUFFER, HeapAccess, thread_field
 from .kernels import KERNELS
 from .machine_operations import machine_operation
 from .safepoints import Descriptions, bases_at_safepoints
@@ -34,6 +26,15 @@ _PREDICATES = {
 _UNLOWERED = ("constant", "record", "phi", "pin", "state", "virtual", "keep_alive", "refine")
 
 
+def _successors(end: Node) -> list[Block]:
+    assert end.block
+    return end.block.successors
+
+
+def _label(block: Block) -> str:
+    return f"label %b{block.number}"
+
+
 class Lowering:
     def __init__(self, c: Compilation, name: str) -> None:
         self._c, self._facts = c, c.facts
@@ -41,16 +42,12 @@ class Lowering:
         self._heap = HeapAccess(self.out)
         self._alias = self._heap.metadata.alias
         self._descriptions = Descriptions(self.out.unit, c.facts)
+        self._exits = Exits(self.out, self._descriptions)
         self._bases = bases_at_safepoints(c.graph)
         self._result = c.method.declared.signature.result_kind
         self._values: dict[Node, str] = {}
         self._exceptions: dict[Node, str] = {}
         self._last_labels: dict[Block, str] = {}
-        self._traps: dict[
-            Node, tuple[str, dict[int, str]]
-        ] = {}  # by state: its label, and those of its causes
-        self._unwinding: list[str] = []
-        self._needs_failure_exit = False
 
     @property
     def alias_classes(self) -> list[object]:
@@ -81,7 +78,7 @@ class Lowering:
                 for arg, source in zip(phi.args, phi.block.predecessors, strict=True)
             ]
             out.lines[line] = f"{self._values[phi]} = phi {TYPES[phi.kind]} {', '.join(inputs)}"
-        self._emit_exits()
+        self._exits.emit(self._result, self._text)
         kinds = self._c.method.declared.argument_kinds
         parameters = [(WORD_TYPES[kind], f"%a{number}") for number, kind in enumerate(kinds)]
         out.finish(
@@ -92,33 +89,6 @@ class Lowering:
         out.unit.text += "\n".join(self._heap.metadata.lines) + "\n"
         self._facts.steps.required = self._facts.first_group.steps
         return out.unit
-
-    def _emit_exits(self) -> None:
-        out = self.out
-        for state, (label, causes) in self._traps.items():
-            out.attribute_to(state)
-            for cause, source in causes.items():
-                out.start(source)
-                out.emit(f"{store_trap_cause(cause)}\nbr label %{label}")
-            out.start(label)
-            number, values = self._descriptions.trap(state)
-            words = [out.to_word(value.kind, self._text(value)) for value in values]
-            out.runtime_call("save_trap", "void", ("i32", str(number)), *words, attributes="cold")
-            out.emit("br label %trapped")
-        out.attribute_to(None)
-        if self._traps:
-            out.start("trapped")
-            pair = out.runtime_call("run_trap", result_type(self._result), marker="tail")
-            out.emit(f"ret {result_type(self._result)} {pair}")
-        if self._needs_failure_exit:
-            out.start("failed")
-            self._unwinding.append(f"[{out.runtime_call('take_exception', 'i32')}, %failed]")
-            out.emit("br label %unwind")
-        if self._unwinding:
-            out.start("unwind")
-            out.return_pair(
-                self._result, "undef", out.value(f"phi i32 {', '.join(self._unwinding)}")
-            )
 
     def _text(self, node: Node) -> str:
         node = node.base
@@ -150,17 +120,6 @@ class Lowering:
 
     def _slow_call(self, node: Node, name: str, *arguments: Typed) -> str:
         return self.out.runtime_call(name, "i32", *arguments, suffix=self._safepoint(node))
-
-    def _trap_if(self, condition: str, expected: bool, state: Node, check: Check) -> None:
-        out = self.out
-        label, causes = self._traps.setdefault(state, (out.new_label("trap"), {}))
-        cause = self._descriptions.position(check.position) << lib.TRAP_REASON_BITS | check.reason
-        failure = out.value(f"xor i1 {condition}, true") if expected else condition
-        out.leave_if(failure, causes.setdefault(cause, out.new_label("cause")), UNLIKELY)
-
-    def _fail_if_zero(self, value: str) -> None:
-        self._needs_failure_exit = True
-        self.out.leave_if(self.out.value(f"icmp eq i32 {value}, 0"), "failed", UNLIKELY)
 
     def _arithmetic(self, node: Node) -> str:
         template = TEMPLATES[node.op]
@@ -198,7 +157,7 @@ class Lowering:
         return self._widened(self.out.value(f"icmp eq i32 {self.out.address(step)}, {lib.READY}"))
 
     def _lower_class_of(self, node: Node) -> str:
-        return self.out.load("I", self._object(node.args[0]), notes=self._alias("header"))
+        return self._heap.class_of(self._text(node.args[0]))
 
     def _lower_length(self, node: Node) -> str:
         notes = self._alias("length") + f", !range !{{i32 0, i32 {MAX_ARRAY_LENGTH + 1}}}"
@@ -376,16 +335,12 @@ class Lowering:
                     if klass.info.element
                     else self._slow_call(node, "new_instance", arguments[0])
                 )
-                self._fail_if_zero(made)
+                self._exits.fail_if_zero(made)
                 return made
             assert node.position
             made = self._slow_call(node, "try_allocate", *arguments)
-            self._trap_if(
-                out.value(f"icmp eq i32 {made}, 0"),
-                False,
-                node.state,
-                Check(True, lib.TRAP_OUT_OF_MEMORY, node.position),
-            )
+            check = Check(True, lib.TRAP_OUT_OF_MEMORY, node.position)
+            self._exits.trap_if(out.value(f"icmp eq i32 {made}, 0"), node.state, check)
             return made
 
         pointer = self._heap.allocate(klass.info, self._text(klass), self._text(length), slowly)
@@ -403,9 +358,12 @@ class Lowering:
 
     def _lower_guard(self, node: Node) -> None:
         assert node.state
-        self._trap_if(self._is_true(node.args[0]), node.info.expected, node.state, node.info)
+        failure = "eq" if node.info.expected else "ne"
+        has_failed = self.out.value(f"icmp {failure} i32 {self._text(node.args[0])}, 0")
+        self._exits.trap_if(has_failed, node.state, node.info)
 
     def _is_clear(self) -> str:
+        """Whether the stack has room. To stop a thread, the runtime raises its limit."""
         out = self.out
         here = out.expand(["call ptr @llvm.frameaddress.p0(i32 0)", "ptrtoint ptr {a} to i64"], [])
         return out.value(
@@ -413,16 +371,17 @@ class Lowering:
         )
 
     def _lower_poll(self, node: Node) -> None:
-        self._heap.either(self._is_clear(), "", "", lambda: self._slow_call(node, "safepoint_poll"))
+        self._heap.unless(self._is_clear(), lambda: self._slow_call(node, "safepoint_poll"))
 
     def _lower_check_stack(self, node: Node) -> None:
-        def slowly() -> str:
-            self._fail_if_zero(self.out.value(f"and i32 {self._slow_call(node, 'check_stack')}, 1"))
-            return ""
+        def slowly() -> None:
+            self._exits.fail_if_zero(
+                self.out.value(f"and i32 {self._slow_call(node, 'check_stack')}, 1")
+            )
 
         # The reserve below the limit has room for a method that calls nothing.
         if any(each.op in ("call", "runtime_call") for each in self._bases):
-            self._heap.either(self._is_clear(), "", "", slowly)
+            self._heap.unless(self._is_clear(), slowly)
 
     def _lower_call(self, node: Node) -> str:
         out, (method, *arguments) = self.out, node.args
@@ -438,8 +397,7 @@ class Lowering:
         )
         self._exceptions[node] = exception
         if not node.info:
-            self._unwinding.append(f"[{exception}, %{out.label}]")
-            out.leave_if(out.value(f"icmp ne i32 {exception}, 0"), "unwind", UNLIKELY)
+            self._exits.unwind_unless_null(exception)
         return out.from_word(node.kind, word)
 
     def _lower_exception(self, node: Node) -> str:
@@ -484,33 +442,26 @@ class Lowering:
     def _lower_exit_monitor(self, node: Node) -> None:
         self._heap.exit_monitor(self._text(node.args[0]), bool(node.info))
 
-    def _targets(self, node: Node) -> tuple[list[str], str]:
-        assert node.block
-        successors = node.block.successors
-        weights = (
-            self._heap.metadata.weights([each.frequency for each in successors])
-            if len(successors) == 2
-            else ""
-        )
-        return [f"label %b{each.number}" for each in successors], weights
-
     def _lower_jump(self, node: Node) -> None:
-        self.out.emit("br " + self._targets(node)[0][0])
+        self.out.emit("br " + _label(_successors(node)[0]))
 
     def _lower_branch(self, node: Node) -> None:
-        labels, weights = self._targets(node)
-        self.out.emit(f"br i1 {self._is_true(node.args[0])}, {', '.join(labels)}{weights}")
+        ways = _successors(node)
+        labels = ", ".join(map(_label, ways))
+        weights = self._heap.metadata.weights([way.frequency for way in ways])
+        self.out.emit(f"br i1 {self._is_true(node.args[0])}, {labels}{weights}")
 
     def _lower_switch(self, node: Node) -> None:
-        assert node.block
-        labels, targets = self._targets(node)[0], [0, *(number for _, number in node.info)]
+        ways, targets = _successors(node), [0, *(number for _, number in node.info)]
         shares = Counter(targets)
         weights = self._heap.metadata.weights(
-            [node.block.successors[each].frequency / shares[each] for each in targets]
+            [ways[each].frequency / shares[each] for each in targets]
         )
-        cases = " ".join(f"i32 {case}, {labels[number]}" for case, number in node.info)
+        cases = " ".join(f"i32 {case}, {_label(ways[number])}" for case, number in node.info)
         key = self._text(node.args[0])
-        self.out.emit(f"switch i32 {key}, {labels[0]} [{cases}]{weights if node.info else ''}")
+        self.out.emit(
+            f"switch i32 {key}, {_label(ways[0])} [{cases}]{weights if node.info else ''}"
+        )
 
     def _lower_return(self, node: Node) -> None:
         word = (
