@@ -15,7 +15,7 @@ from jvmjit.records.views import ClassView, FieldView, MethodView
 from .compilation import Compilation
 from .facts import Group
 from .inlining import Inliner
-from .ir import ANY, Block, Check, Effect, Node, ObjectType, Position
+from .ir import ANY, STAYS, Block, Check, Effect, Node, ObjectType, Position
 from .rewrites import CONDITIONS, rewrite
 
 K = TypeVar("K")
@@ -75,6 +75,15 @@ def _is_refined_from(value: Node, other: Node) -> bool:
     while value is not other and value.op == "refine":
         value = value.args[0]
     return value is other
+
+
+def _is_cast_since(value: Node, earlier: Node) -> bool:
+    """Whether a refinement between the two stands for a class, be it one that is not known."""
+    while value is not earlier:
+        if value.info == STAYS or value.type.bound is not earlier.type.bound:
+            return True
+        value = value.args[0]
+    return False
 
 
 def _common_refinements(paths: Sequence[Path]) -> dict[Node, Node]:
@@ -202,10 +211,16 @@ class Builder:
         node, sense = condition
         return node if sense else self.add("ixor", INT, node, self.graph.integer(1))
 
-    def _refine(self, value: Node, refined: ObjectType, proof: Node) -> None:
-        node = self.add("refine", REFERENCE, self.refined(value), proof, type=refined)
+    def _refine(
+        self, value: Node, refined: ObjectType, proof: Node, info: str | None = None
+    ) -> None:
+        node = self.add("refine", REFERENCE, self.refined(value), proof, info=info, type=refined)
         node.constant = value.constant
         self.path.refinements[value.base] = node
+
+    def keep_after(self, value: Node, proof: Node, known: ObjectType) -> None:
+        """Holds its uses back, where the verifier knows more of its class than `known` says."""
+        self._refine(value, known, proof, STAYS)
 
     def assume_type(self, value: Node, bound: ClassView, proof: Node) -> None:
         old = self.refined(value).type.bound
@@ -302,15 +317,12 @@ class Builder:
     def _rejoined(self, paths: Sequence[Path], base: Node) -> Node:
         """If each path has proved a class for it in its own way, its uses must stay after them."""
         shared, values = self.refined(base), [path.refined(base) for path in paths]
-        if shared.block is self.path.block or any(
-            value.type.bound is shared.type.bound for value in values
+        if shared.block is not self.path.block and all(
+            _is_cast_since(value, shared) for value in values
         ):
-            return shared
-        either, pin = _either_type(values), self.add("pin", VOID)
-        proved = either if either.bound else shared.type
-        node = self.add("refine", REFERENCE, shared, pin, info="joined", type=proved)
-        node.constant, self.path.refinements[base] = base.constant, node
-        return node
+            either = _either_type(values)
+            self.keep_after(base, self.add("pin", VOID), either if either.bound else shared.type)
+        return self.refined(base)
 
     def join(self, paths: Sequence[Path], columns: Sequence[Sequence[Node]]) -> list[Node]:
         """Goes on where the paths meet. Each column has a value from each path, and becomes one."""

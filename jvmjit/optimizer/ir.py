@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MIN_INT, MAX_INT = -(2**31), 2**31 - 1
 MAX_ARRAY_LENGTH = MAX_INT - 2
+STAYS = "stays"  # the `info` of a refinement that matters even if its type adds nothing
 NO_OVERFLOW = "no_overflow"  # the `info` of arithmetic that is proved not to wrap
 
 
@@ -42,7 +43,7 @@ EFFECTS: dict[str, Effect] = {
     "compare": Effect.PURE,  # a, b; eq, lt, le or ult
     "choose": Effect.PURE,  # condition, value if true, value if false
     "machine": Effect.PURE,  # operands; the name of an instruction that bytecode lacks
-    "refine": Effect.PURE,  # value, the guard or pin that proves its type; "joined" if it must stay
+    "refine": Effect.PURE,  # value, the guard or pin that proves its type; STAYS or None
     "ready": Effect.PURE,  # ; a group of facts
     "class_of": Effect.PURE,  # object
     "length": Effect.PURE,  # array

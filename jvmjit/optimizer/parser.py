@@ -308,12 +308,10 @@ class Parser(FlowParser):
     def check_cast(self, site: Site, value: Node) -> Node:
         b = self.b
         klass = self._class_unless_null(site, b.refined(value))
-        self.check(
-            (b.add("instance_of", INT, b.refined(value), klass, info=True), True),
-            "check_cast",
-            value,
-            klass,
-        )
+        passes = b.add("instance_of", INT, b.refined(value), klass, info=True)
+        proof = self.check((passes, True), "check_cast", value, klass)
+        if klass.op != "record":
+            b.keep_after(value, proof, b.refined(value).type)
         return b.refined(value)
 
     def enter_monitor(self, value: Node) -> None:

@@ -12,7 +12,7 @@ from jvmjit.frontend.arithmetic import OPERATIONS, evaluator
 from jvmjit.records.views import ClassView
 
 from .compilation import Compilation
-from .ir import MAX_INT, MIN_INT, Node
+from .ir import MAX_INT, MIN_INT, STAYS, Node
 
 Rule = Callable[[Compilation, Node], Node | None]
 _RULES: dict[str, Rule] = {}
@@ -218,7 +218,7 @@ def _instance_of(c: Compilation, node: Node) -> Node | None:
 @rule("refine")
 def _refine(c: Compilation, node: Node) -> Node | None:
     value = node.args[0]
-    if node.info:
+    if node.info == STAYS:
         return None
     if value.type == node.type or (value.type.is_exact and value.type.is_non_null):
         return value

@@ -115,10 +115,44 @@ class StoreCheckOfNoArray extends Subject {
     long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs, double[] ds,
             Node n, Object o, Shape s, int trips) {
         Object either = a > 2 ? new Object[1] : o;
-        if (either.getClass() == Box.class) return 0;
+        if (either == null || either.getClass() == Box.class) return 0;
         for (int i = 0; i < 9; i++) {
             if (either instanceof Object[] array) array[0] = n;
             c += i;
+        }
+        return c;
+    }
+}
+
+/** A second join forgot that the first had to stay after two casts to different classes. */
+class CastsBeforeTwoJoins extends Subject {
+    static class Tip extends Node {
+        Tip(Node next) {
+            super(0, next);
+        }
+    }
+
+    long run(int a, int b, long c, float f, double d, int[] xs, int[] ys, byte[] bs, double[] ds,
+            Node n, Object o, Shape s, int trips) {
+        int[] numbers = new int[20];
+        java.util.Arrays.fill(numbers, 1000);
+        Object either = a > 2 ? new Tip(n) : numbers;
+        for (int i = 0; i < 9; i++) {
+            Node node;
+            if (i % 2 == 0) {
+                if (i % 4 == 0) {
+                    if (!(either instanceof Tip)) continue;
+                    node = (Tip) either;
+                } else {
+                    if (!(either instanceof Node)) continue;
+                    node = (Node) either;
+                }
+                c += i;
+            } else {
+                if (!(either instanceof Node)) continue;
+                node = (Node) either;
+            }
+            if (node.next.next == null) c++;
         }
         return c;
     }

@@ -24,4 +24,6 @@ def test_a_small_program_and_the_regressions(jdk: Path, tmp_path: Path) -> None:
 @pytest.mark.slow
 def test_in_every_mode(jdk: Path, tmp_path: Path) -> None:
     random = subjects(seed=1, count=20)
-    assert not list(Comparison(jdk, tmp_path).faults(random, list(random), list(MODES)))
+    sources, names = regressions()
+    comparison = Comparison(jdk, tmp_path)
+    assert not list(comparison.faults(sources | random, [*names, *random], list(MODES)))
