@@ -5,8 +5,6 @@
 
 #define OUT_OF_BOUNDS "java/lang/ArrayIndexOutOfBoundsException"
 
-enum { MAX_ARRAY_LENGTH = INT32_MAX - 2 };
-
 Value load_value(const void *place, char letter) {
     switch (letter) {
     case 'Z': return int_value(*(uint8_t *)place);
@@ -122,14 +120,14 @@ uint64_t dynamic_value(Ref holder, uint32_t letter) {
 
 int32_t identity_hash(Ref object) {
     uint32_t *mark = &AT(uint32_t, object, MARK_OFFSET), word;
-    while (!((word = LOAD_ACQUIRE(*mark)) >> 8)) {
+    while (!((word = LOAD_ACQUIRE(*mark)) >> HASH_SHIFT)) {
         uint32_t seed = self->hash_seed ? self->hash_seed : 0x2545f491;
         seed ^= seed << 13;
         seed ^= seed >> 17;
         self->hash_seed = seed ^= seed << 5;
-        COMPARE_AND_SET(*mark, word, word | (seed & ~0xffu));
+        COMPARE_AND_SET(*mark, word, word | seed >> HASH_SHIFT << HASH_SHIFT);
     }
-    return word >> 8;
+    return word >> HASH_SHIFT;
 }
 
 uint32_t primitive_array_class(uint32_t letter) { return ADDRESS(primitive_class(letter)->array); }

@@ -19,6 +19,9 @@ enum {
 
     HEADER_SIZE = 8,
     MARK_OFFSET = 4, /* a lock byte, then 24 bits of identity hash */
+    HASH_SHIFT = 8,
+    MAX_ARRAY_LENGTH = 0x7ffffffd,
+    BCI_BITS = 16,
     ARRAY_LENGTH_OFFSET = 8,
     ARRAY_BASE = 16,
     LARGE_OBJECT_SIZE = 16384,

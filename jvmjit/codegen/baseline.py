@@ -30,7 +30,7 @@ from .function import WORD_TYPES, FunctionBuilder, Typed, Unit, literal, offset_
 
 _FRAME_SIZE = ffi.sizeof("Frame")
 _SITE_OFFSET = offset_of("Frame", "site")
-_BCI_BITS = 16  # of a Frame's site, below the mask of live references
+
 _LEAVES = -1  # in place of a landing
 _MOST_SLOTS = 1 << 14  # a frame is written before the stack is checked, so it must fit the reserve
 _DEEPEST_STACK = 1024  # each instruction takes time for each value below it
@@ -213,7 +213,7 @@ class BaselineEmitter(SlotEmitter[Operand]):
             if value.kind == REFERENCE and value.slot >= 0:
                 live |= 1 << value.slot
         pointer = self.out.offset("%frame", _SITE_OFFSET)
-        self.out.emit(f"store i64 {(live << _BCI_BITS | bci) & (1 << 64) - 1}, ptr {pointer}")
+        self.out.emit(f"store i64 {(live << lib.BCI_BITS | bci) & (1 << 64) - 1}, ptr {pointer}")
 
     def before_throwing(self) -> None:
         if len(self.stack) > _DEEPEST_STACK:

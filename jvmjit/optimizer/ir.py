@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from .constants import ConstantObject
 
 MIN_INT, MAX_INT = -(2**31), 2**31 - 1
-MAX_ARRAY_LENGTH = MAX_INT - 2
 STAYS = "stays"  # the `info` of a refinement that matters even if its type adds nothing
 NO_OVERFLOW = "no_overflow"  # the `info` of arithmetic that is proved not to wrap
 

@@ -27,7 +27,7 @@ from .builder import DeadEnd
 from .constants import ConstantObject
 from .facts import View
 from .flow_parser import FlowParser
-from .ir import ANY, MAX_ARRAY_LENGTH, NON_NULL, Node, ObjectType, RawAccess, Shape
+from .ir import ANY, NON_NULL, Node, ObjectType, RawAccess, Shape
 
 T = TypeVar("T")
 
@@ -257,7 +257,7 @@ class Parser(FlowParser):
         if klass.op != "record":
             return self.checked_call("new_array", REFERENCE, klass, length)
         self.check(
-            self.b.test("ult", length, self.constant(INT, MAX_ARRAY_LENGTH + 1)),
+            self.b.test("ult", length, self.constant(INT, lib.MAX_ARRAY_LENGTH + 1)),
             "new_array",
             klass,
             length,

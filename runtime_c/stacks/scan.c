@@ -1,7 +1,7 @@
 /* Finds the words of a stack that may point into the heap, for the collector. */
 #include "stacks/cursor.h"
 
-enum { MASKED_SLOTS = 48 };
+enum { MASKED_SLOTS = 64 - BCI_BITS };
 
 READS_ANY_STACK_WORD static void scan_range(const void *start, const void *end,
                                             void (*visit)(uintptr_t word)) {
@@ -11,7 +11,7 @@ READS_ANY_STACK_WORD static void scan_range(const void *start, const void *end,
 static void scan_live_slots(const Frame *record, void (*visit)(uintptr_t word)) {
     const Value *slots = (const Value *)(record + 1);
     for (uint32_t i = 0; i < record->slot_count; i++)
-        if (i >= MASKED_SLOTS || record->site >> (16 + i) & 1) visit(slots[i].ref);
+        if (i >= MASKED_SLOTS || record->site >> (BCI_BITS + i) & 1) visit(slots[i].ref);
 }
 
 READS_ANY_STACK_WORD __attribute__((noinline)) void scan_stack(Thread *thread,

@@ -27,6 +27,13 @@ abstract class Subject {
         return result;
     }
 
+    /** Numbers that lead nowhere if they are taken for references. */
+    static int[] filled() {
+        int[] numbers = new int[9];
+        Arrays.fill(numbers, 1000);
+        return numbers;
+    }
+
     static long bits(double value) {
         return Double.doubleToLongBits(value);
     }

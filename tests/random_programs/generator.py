@@ -112,6 +112,25 @@ _WORDS = {
         *("if (y$ > u) { u = (int) y$; v = j$; }", "m$[j$ + 1] = k$[j$] + (int) y$; w += j$;"),
         *("g$[j$ & 7] = y$;", "<nvar>.x += y$;", "w += ys[(int) y$ & 7] + xs[a];"),
     ],
+    "any": ["one", "one", "two"],
+    "thing": [
+        *("n", "n", "p", "new Node(u, n)", "null", "o", "s", "new Ring(f)", "new Ratio(1000)"),
+        *("xs", "filled()", "filled()", "new long[] {c, -1}", "new Object[] {n, xs}", "bs"),
+        *(
+            "new Node[] {n, q}",
+            "new Shape[] {s}",
+            "new int[][] {xs}",
+            "<text>",
+            "(Object) (a + 999)",
+        ),
+    ],
+    "either": [
+        *["(a > 2 ? (Object) <thing> : <thing>)"] * 2,
+        "(b == 1 ? (Object) <thing> : a < 4 ? (Object) <thing> : <thing>)",
+        "(a < 9 ? (Object) <thing> : <thing>)",
+    ],
+    "type": ["Node", "Node", "Ring", "Disc", "Shape", "int[]", "Object[]", "Node[]", "String"],
+    "unless": ["", "", "<counter> % 2 == 0 && ", "<test> && "],
     "step": ["1", "1", "1", "2", "3"],
     "limit": ["xs.length - 4", "a", "a + b", "8", "ys.length - 3", "b * 2"],
 }
@@ -168,6 +187,35 @@ _STATEMENTS = {
         "{ long[][] k$ = new long[2][b & 7]; k$[1][0] = <long>; w += k$[a & 1][0]; }",
         "{ boolean[] k$ = {<test>, false}; char[] m$ = {(char) <int>}; if (k$[0]) r += m$[0]; }",
     ],
+    # Mostly of objects that a loop does not change, so that what a test guards could be hoisted.
+    "types": [
+        *("<any> = <either>;", "if (<any> != null && <any>.getClass() == <type>.class) r++;"),
+        "if (<unless><any> instanceof Node k$ && k$.next != null) r += k$.next.x;",
+        "if (<unless><any> instanceof Ring k$) r += k$.hole.x++;",
+        "if (<unless><any> instanceof Shape k$) r += k$.area(b);",
+        "if (<unless><any> instanceof Object[] k$ && k$[0] instanceof Node m$) r += m$.x;",
+        "if (<unless><any> instanceof Object[] k$) try { k$[0] = <thing>; }"
+        " catch (ArrayStoreException e$) { r++; }",
+        "if (<unless><any> instanceof Node[] k$ && k$[0] != null) r += k$[0].x;",
+        "if (<unless><any> instanceof int[] k$ && k$.length > a) r += k$[a]++;",
+        "if (<unless><any> instanceof int[][] k$) r += k$[0].length;",
+        "if (<unless><any> instanceof long[] k$) w += k$[<counter> & 1];",
+        "if (<unless><any> instanceof String k$) r += k$.charAt(b) + k$.length();",
+        "if (<unless><any> instanceof Number k$) r += k$.intValue();",
+        "if (<unless>one != null && one.getClass() == Ring.class) r += ((Ring) one).hole.x;",
+        "if (<unless>Node.class.isInstance(one)) r += digest(Node.class.cast(one).next, 2);",
+        "if (one != null && one.getClass().isArray()) r += java.lang.reflect.Array.getLength(one);",
+        "if (one instanceof Object[] k$ && two instanceof Object[] m$) try {"
+        " System.arraycopy(k$, 0, m$, 0, 1); } catch (ArrayStoreException e$) { r++; }",
+        "if (one == two && two instanceof Node) r += digest(((Node) one).next, 1);",
+        "{ Node k$ = <test> ? (one instanceof Node m$ ? m$ : p) : two instanceof Node g$ ? g$ : q;"
+        " if (k$.next != null) r += k$.next.x; }",
+        "{ Disc k$ = one instanceof Ring m$ ? m$ : <any> instanceof Disc g$ ? g$ : null;"
+        " if (k$ instanceof Ring z$) r += z$.hole.x; else if (k$ != null) f += k$.radius; }",
+        "try { r += digest(((Node) <any>).next, 1); } catch (RuntimeException e$) { r--; }",
+        "if (<any> instanceof <type>) # else #",
+        *("if (b != 1) r += a / (b - 1);", "if (a >= 0 && a < 3) r += t[a];"),
+    ],
     "control": [
         *("if (<test>) #", "if (<test>) # else #", "if (<test>) # else #", "if (<test>) <leave>"),
         "switch (<int> & 7) { case 0: # case 1: # break; case 3: case 4: # break; default: r++; }",
@@ -212,15 +260,17 @@ _STATEMENTS = {
 }
 # The weight of each kind of statement, in the order above. Those that nest most come last.
 _THEMES = [
-    (8, 1, 0, 0, 2, 1, 1, 0),
-    (2, 6, 0, 0, 1, 1, 4, 0),
-    (1, 1, 9, 0, 3, 1, 3, 0),
-    (0, 0, 9, 0, 3, 0, 5, 0),
-    (2, 2, 4, 1, 2, 3, 2, 0),
-    (1, 1, 2, 5, 1, 2, 2, 0),
-    (2, 1, 1, 0, 1, 0, 0, 4),
+    (8, 1, 0, 0, 0, 2, 1, 1, 0),
+    (2, 6, 0, 0, 0, 1, 1, 4, 0),
+    (1, 1, 9, 0, 1, 3, 1, 3, 0),
+    (0, 0, 9, 0, 0, 3, 0, 5, 0),
+    (2, 2, 4, 1, 1, 2, 3, 2, 0),
+    (1, 1, 2, 5, 0, 1, 2, 2, 0),
+    (2, 1, 1, 0, 0, 1, 0, 0, 4),
+    (0, 0, 1, 0, 9, 2, 0, 7, 0),
+    (1, 0, 0, 0, 6, 0, 0, 9, 0),
 ]
-_SIMPLE_KINDS = 4
+_SIMPLE_KINDS = 5
 # Around a loop that is long enough to be replaced on the stack, and to be cut into strips.
 _SURROUNDINGS = [
     "%",
@@ -248,7 +298,8 @@ _PARAMETERS = (
 )
 _START = """\
 int u = a, v = 3, r = b, fuel = 150; long w = 5; int[] t = {1, a, 3};
-Node p = new Node(a, null), q = new Node(b, n); Shape h = new Disc(f);"""
+Node p = new Node(a, null), q = new Node(b, n); Shape h = new Disc(f);
+Object one = <either>, two = <either>;"""
 _RESULT = "u + 3 * v + 5 * r + 7 * w + c + bits(f) + bits(d) + t[0] + t[2]"
 _ENDINGS = [
     "",
@@ -313,7 +364,7 @@ class _Method:
         )
 
     def body(self, has_long_loop: bool = False) -> str:
-        lines = [_START]
+        lines = [self._expand(_START)]
         if has_long_loop:
             self._counters.append("(j & 7)")
             loop = f"for (int j = 0; j < trips; j++) {self._block(2)}"

@@ -14,7 +14,7 @@ _READS_RECORDS = "willreturn memory(none)"  # what it reads never changes
 _BLOCKED_THREADS = (
     f"inttoptr(i64 {lib.ARENA_START + offset_of('Journal', 'blocked_thread_count')} to ptr)"
 )
-_HASH_SHIFT = 8  # in the header's second word, above the lock byte
+
 _LOCK_ENTRY_SIZE = 8
 _LOW_HALF_EQUALS = "trunc i64 {0} to i32", "icmp eq i32 {a}, {1}"
 
@@ -318,7 +318,7 @@ class HeapAccess:
     def identity_hash(self, reference: str) -> str:
         out = self.out
         mark = out.load("I", self._mark_word(reference), "monotonic")
-        known = out.value(f"lshr i32 {mark}, {_HASH_SHIFT}")
+        known = out.value(f"lshr i32 {mark}, {lib.HASH_SHIFT}")
         attributes = "willreturn memory(inaccessiblemem: readwrite)"
         return self.either(
             out.value(f"icmp ne i32 {known}, 0"),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from jvmjit._runtime import lib
 from jvmjit.frontend.descriptors import BYTES_OF_LETTER, REFERENCE, VOID
 from jvmjit.optimizer.compilation import Compilation
-from jvmjit.optimizer.ir import EFFECTS, MAX_ARRAY_LENGTH, NO_OVERFLOW, Block, Check, Node
+from jvmjit.optimizer.ir import EFFECTS, NO_OVERFLOW, Block, Check, Node
 from jvmjit.records.views import ClassView
 
 from ..arithmetic import TEMPLATES, TYPES
@@ -160,7 +160,7 @@ class Lowering:
         return self._heap.class_of(self._text(node.args[0]))
 
     def _lower_length(self, node: Node) -> str:
-        notes = self._alias("length") + f", !range !{{i32 0, i32 {MAX_ARRAY_LENGTH + 1}}}"
+        notes = self._alias("length") + f", !range !{{i32 0, i32 {lib.MAX_ARRAY_LENGTH + 1}}}"
         return self.out.load("I", self._object(node.args[0], lib.ARRAY_LENGTH_OFFSET), notes=notes)
 
     def _lower_mirror(self, node: Node) -> str:
