@@ -1,5 +1,6 @@
 """Reads the attributes (JVMS 4.7) that several of the runtime's answers depend on."""
 
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from jvmjit.frontend.classfile import Attributed, ClassFile, Reader
@@ -21,21 +22,25 @@ def read_attribute(classfile: ClassFile, holder: Attributed, name: str) -> Reade
 
 
 def inner_classes(classfile: ClassFile) -> list[InnerClass]:
-    """Empty, as on HotSpot, if the chain of this class's outer classes has no end."""
+    """Empty, as on HotSpot, if an entry has two rows or any class turns out to enclose itself."""
     reader = read_attribute(classfile, classfile, "InnerClasses")
     rows = [InnerClass(*reader.u2s(4)) for _ in range(reader.u2())] if reader else []
-    outer_of = {row.inner_index: row.outer_index for row in rows}
-    index = classfile.this_index
-    for _ in range(len(rows) + 1):
-        if not (index := outer_of.get(index, 0)):
-            return rows
-    return []
+    name_of = classfile.pool.class_name
+    outers = {
+        name_of(row.inner_index): [name_of(row.outer_index)] if row.outer_index else []
+        for row in reversed(rows)  # the first row for a name counts
+    }
+    try:
+        TopologicalSorter(outers).prepare()
+    except CycleError:
+        return []
+    return rows if len({row.inner_index for row in rows}) == len(rows) else []
 
 
 def own_inner_class(classfile: ClassFile) -> InnerClass | None:
     """The row that describes the class itself, if it is nested."""
     for row in inner_classes(classfile):
-        if row.inner_index and classfile.pool.class_name(row.inner_index) == classfile.name:
+        if classfile.pool.class_name(row.inner_index) == classfile.name:
             return row
     return None
 
