@@ -58,6 +58,8 @@ void arena_create(void) {
     prepare_arena_step((char *)ARENA_START);
 }
 
+size_t arena_room(void) { return arena_end - arena_top; }
+
 static void check_arena(void) {
     if (arena_top > arena_end) fatal("the %d MB for class records are used up", ARENA_SIZE >> 20);
 }

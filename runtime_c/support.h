@@ -83,6 +83,7 @@ int64_t epoch_millis(void);
 /* --- arena.c --- */
 
 void arena_create(void);
+size_t arena_room(void);
 char *arena_text(const char *text, size_t length);
 uint64_t arena_set_aside(size_t size); /* unaligned, and apart from the records */
 /* Keeps bytes that this process is unlikely to read, without mapping their pages. */

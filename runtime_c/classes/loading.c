@@ -216,8 +216,17 @@ static Class *derive_class(const Definition *definition) {
     return prepare_class(type, parents) ? type : NULL;
 }
 
+/* The rest of the arena is for the JDK and the compiler, so that the program can end in order. */
+static bool check_room(const Definition *definition) {
+    enum { RESERVE = 40 << 20 };
+    if (definition->loader->is_trusted || arena_room() > RESERVE + 2 * definition->length)
+        return true;
+    throw_out_of_memory("Metaspace");
+    return false;
+}
+
 Class *define_class(const Definition *definition) {
-    Class *type = derive_class(definition);
+    Class *type = check_room(definition) ? derive_class(definition) : NULL;
     if (!type) return NULL;
     if (definition->protection_domain)
         SET_REF_FIELD(type->mirror, "java/lang/Class", "protectionDomain",

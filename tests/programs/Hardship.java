@@ -112,27 +112,35 @@ public class Hardship {
         }
     }
 
-    /** In all, more bytes of class files than the VM has room for. */
-    static int redefine() throws IOException {
+    /** An empty class with a large constant. */
+    static byte[] plugin(int version) throws IOException {
         var bytes = new ByteArrayOutputStream();
         var file = new DataOutputStream(bytes);
         file.writeLong(0xCAFEBABE_00000045L);
         file.writeShort(6);
-        for (String text : List.of("Plugin", "java/lang/Object", "x".repeat(65_000))) {
+        for (String text : List.of("Plugin", "java/lang/Object", "x".repeat(65_000) + version)) {
             file.write(1);
             file.writeUTF(text);
         }
         file.write(new byte[] {7, 0, 1, 7, 0, 2, 0, 0, 0, 4, 0, 5, 0, 0, 0, 0, 0, 0, 0, 0});
-        byte[] plugin = bytes.toByteArray();
-        int named = 0;
-        for (int i = 0; i < 8000; i++) {
-            var loader = new ClassLoader() {
-                final Class<?> defined = defineClass(null, plugin, 0, plugin.length);
-            };
-            if (loader.defined.getName().equals("Plugin")) named++;
-            if (i % 1000 == 0) System.gc();
+        return bytes.toByteArray();
+    }
+
+    /** In all, more bytes of class files than the VM has room for. */
+    static String define(boolean isEachNew) throws IOException {
+        byte[] first = plugin(0);
+        try {
+            for (int i = 0; i < 8000; i++) {
+                byte[] file = isEachNew ? plugin(i) : first;
+                kept = new ClassLoader() {
+                    final Class<?> defined = defineClass(null, file, 0, file.length);
+                };
+                if (i % 1000 == 0) System.gc();
+            }
+            return "all defined";
+        } catch (OutOfMemoryError refused) {
+            return refused.getMessage();
         }
-        return named;
     }
 
     static int readTruncated() throws IOException {
@@ -158,7 +166,8 @@ public class Hardship {
                 case "threads" -> startThreads();
                 case "files" -> openFiles();
                 case "fill" -> fillHeap();
-                case "redefine" -> redefine();
+                case "redefine" -> define(false);
+                case "define" -> define(true);
                 case "truncated" -> readTruncated();
                 case "machine" -> machine();
                 case "crash" -> crash(0);

@@ -76,7 +76,12 @@ def test_a_trap_with_a_full_heap_reaches_the_handler(jvmjit: Jvm, hardship: Prog
 
 
 def test_a_class_file_is_kept_once(java: Jvm, hardship: Program) -> None:
-    assert java.output(*hardship, "redefine") == "8000\n"
+    assert java.output(*hardship, "redefine") == "all defined\n"
+
+
+@pytest.mark.slow
+def test_too_many_classes(jvmjit: Jvm, hardship: Program) -> None:
+    assert jvmjit.output("--no-cache", *hardship, "define", "work") == "Metaspace\n" + WORK
 
 
 def test_the_limits_of_a_control_group(jvmjit: Jvm, hardship: Program, tmp_path: Path) -> None:
