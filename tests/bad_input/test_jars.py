@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import pytest
 from jvm import Jvm, Outcome
@@ -13,15 +13,20 @@ from jvm import Jvm, Outcome
 from .mutations import mutate_bytes
 
 MAIN = 'public class Main { public static void main(String[] a) { System.out.println("ran"); } }'
+# On the boot path, damaged compressed data can send `java` itself into an endless loop.
+COMPRESSION_OF_LAUNCH = {"-jar a.jar": ZIP_DEFLATED, "-Xbootclasspath/a:a.jar Main": ZIP_STORED}
 
 
 @pytest.fixture(scope="module")
-def good_jar(compile_java: Callable[..., Path]) -> bytes:
+def main_class(compile_java: Callable[..., Path]) -> bytes:
+    return (compile_java({"Main": MAIN}, "-g:none") / "Main.class").read_bytes()
+
+
+def jar_of(main_class: bytes, compression: int) -> bytes:
     data = io.BytesIO()
     with ZipFile(data, "w") as jar:
         jar.writestr(ZipInfo("META-INF/MANIFEST.MF"), "Main-Class: Main\r\n")
-        main = compile_java({"Main": MAIN}, "-g:none") / "Main.class"
-        jar.writestr(ZipInfo("Main.class"), main.read_bytes(), ZIP_DEFLATED)
+        jar.writestr(ZipInfo("Main.class"), main_class, compression)
     return data.getvalue()
 
 
@@ -31,14 +36,17 @@ def gist(outcome: Outcome) -> tuple[int, str, bool]:
     return outcome.status, outcome.stdout, bool(outcome.stderr)
 
 
-@pytest.mark.parametrize("count", [2, pytest.param(100, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("launch", ["-jar a.jar", "-Xbootclasspath/a:a.jar Main"])
+@pytest.mark.parametrize("count", [3, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("launch", COMPRESSION_OF_LAUNCH)
 def test_mutants(
-    jvmjit: Jvm, hotspot: Jvm, good_jar: bytes, tmp_path: Path, launch: str, count: int
+    jvmjit: Jvm, hotspot: Jvm, main_class: bytes, tmp_path: Path, launch: str, count: int
 ) -> None:
-    different = []
+    good_jar, different = jar_of(main_class, COMPRESSION_OF_LAUNCH[launch]), []
     for seed in range(count):
-        (tmp_path / "a.jar").write_bytes(mutate_bytes(Random(seed), good_jar))
+        mutant = mutate_bytes(Random(seed), good_jar)
+        if main_class in good_jar and main_class not in mutant:
+            continue  # `java` does not check a boot class, and may crash on a damaged one
+        (tmp_path / "a.jar").write_bytes(mutant)
         ours, theirs = (jvm.run(*launch.split(), cwd=tmp_path) for jvm in (jvmjit, hotspot))
         if gist(ours) != gist(theirs):
             different.append((seed, ours, theirs))
