@@ -221,5 +221,9 @@ def apply_vm_options(options: Options, vm_options: list[str], environment: dict[
     if hotspot:
         hotspot.finish()
     _check_sizes(options)
+    for path in options.boot_append:
+        from .archives import check_boot_entry
+
+        check_boot_entry(path)
     options.properties["java.vm.info"] = _VM_INFO[options.execution_mode]
     options.properties["jdk.boot.class.path.append"] = ":".join(options.boot_append)

@@ -5,6 +5,7 @@ current iteration is a copy of its own: a visit is a block and a version, which 
 loop has been entered by its header, and then tells which.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
@@ -12,6 +13,8 @@ from jvmjit.frontend.flow import Flow
 from jvmjit.frontend.semantics import can_throw
 
 from .compilation import Unsupported
+
+MAX_LOOP_DEPTH = 64  # our passes and LLVM's look at a block once for each loop around it
 
 T = TypeVar("T", bound=Hashable)
 
@@ -50,6 +53,9 @@ def _search(entry: T, successors: Callable[[T], Iterable[T]]) -> tuple[list[T], 
                     raise Unsupported("a loop has several entries")
                 members.add(member)
                 pending += predecessors[member]
+    depths = Counter(member for members in loops.values() for member in members)
+    if max(depths.values(), default=0) > MAX_LOOP_DEPTH:
+        raise Unsupported(f"its loops are nested more than {MAX_LOOP_DEPTH} deep")
     return postorder[::-1], loops
 
 
@@ -70,6 +76,7 @@ class BlockOrder:
             self.entry,
             lambda visit: [self.follow(visit, target) for target in self._successors(visit.start)],
         )
+        self._positions = {visit: number for number, visit in enumerate(self.visits)}
 
     def _successors(self, start: int) -> list[int]:
         block = self._flow.blocks[start]
@@ -90,7 +97,7 @@ class BlockOrder:
 
     def members(self, header: Visit) -> list[Visit]:
         """The loop's visits, in order."""
-        return sorted(self._loops[header], key=self.visits.index)
+        return sorted(self._loops[header], key=self._positions.__getitem__)
 
     def changed_slots(self, visit: Visit) -> set[int] | None:
         """The locals that the loop with this header stores, or None if it is no header."""

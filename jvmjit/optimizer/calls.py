@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access, ReferenceKind
 from jvmjit.frontend.descriptors import INT, LONG, REFERENCE, VOID, Kind
-from jvmjit.frontend.emitter import Site, Use
+from jvmjit.frontend.emitter import DISPATCHED_USES, Site, Use
 from jvmjit.records.profile import Receivers
 from jvmjit.records.views import ClassView, MethodView, method_view
 
@@ -187,7 +187,7 @@ def _call_virtually(
 
 def _invoke_unlinked(p: Parser, site: Site, arguments: list[Node], result: Kind) -> Node | None:
     method = p.link_now(site)
-    if site.use in (Use.VIRTUAL, Use.INTERFACE):
+    if site.use in DISPATCHED_USES:
         method = p.checked_call("select_method", INT, p.site_address(), arguments[0])
     elif site.use is Use.SPECIAL:
         p.check_null(arguments[0])
@@ -208,7 +208,7 @@ def invoke(p: Parser, site: Site, arguments: list[Node], result: Kind) -> Node |
         p.c.note("inline", b.position, member, "called", "the call site is not linked yet")
         return _invoke_unlinked(p, site, arguments, result)
     p.assume_linked(site, target)
-    if site.use in (Use.VIRTUAL, Use.INTERFACE):
+    if site.use in DISPATCHED_USES:
         seen = p.c.seen.receivers(p.method, p.bci)
         if interface := p.c.seen.required_interface(p.method, p.bci):
             receiver = p.check_null(arguments[0])

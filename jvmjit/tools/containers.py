@@ -3,7 +3,6 @@
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from urllib.parse import unquote
 
 from jvmjit.frontend.classfile import MAGIC, ClassFile, parse
 from jvmjit.frontend.format_check import check_format
+from jvmjit.launcher.archives import ZIP_ERRORS
 from jvmjit.launcher.host import JAVA_VERSION
 
 from .messages import ToolError
@@ -19,8 +19,6 @@ _VERSIONS = "META-INF/versions/"
 _VERSIONED = re.compile(_VERSIONS + r"([1-9][0-9]{0,8})/(.+)")
 _FIRST_VERSIONED_RELEASE = 8
 _NAME_IS_UTF8 = 0x800  # a flag of a zip's member
-# zipfile has no one error for damage. RuntimeError is for encryption and unknown methods.
-_ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError
 
 
 class Entry(NamedTuple):
@@ -95,7 +93,7 @@ class Jar:
         _read_file(path, 0)  # tells a missing file from a damaged one
         try:
             self._archive = zipfile.ZipFile(path)
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise ToolError(f"{path} is not a jar, or is damaged") from None
         self._members = {_member_name(each): each for each in self._archive.infolist()}
         self._manifest = self._read_manifest()
@@ -110,7 +108,7 @@ class Jar:
     def _read(self, member: str) -> bytes:
         try:
             return self._archive.read(self._members[member])
-        except _ZIP_ERRORS:
+        except ZIP_ERRORS:
             raise ToolError(f"{self.path} is damaged: cannot unpack {member}") from None
 
     def _read_manifest(self) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from jvmjit.frontend.classfile import Access, ClassFile
 from jvmjit.frontend.descriptors import package_of
 from jvmjit.frontend.errors import IncompatibleClassChangeError, LinkageError, NoClassDefFoundError
-from jvmjit.vm.class_table import read_attribute
+from jvmjit.vm.attributes import read_attribute
 from jvmjit.vm.layout import Layout
 
 from .class_path import ClassPath

@@ -6,8 +6,7 @@ from jvmjit._runtime import lib
 from jvmjit.frontend.classfile import Access, ClassFile, ConstantPool, Field, Member, Method, Tag
 from jvmjit.records.tables import Span, TableWriter
 
-from .attributes import annotation_types, own_inner_class
-from .attributes import read_attribute as read_attribute
+from .attributes import annotation_types, own_inner_class, read_attribute
 from .call_sites import is_linked_by_vm
 
 _VM_ANNOTATIONS = {

@@ -9,6 +9,7 @@ enum {
     HOT_BLOCKS = 50000, /* run in all, which takes baseline code about half a millisecond */
     SMALLEST_PROFILE = 256, /* calls */
     LARGEST_COUNT = 1 << 28,
+    MOST_FAILED_LOOPS = 4,
     BLOCKS_PER_CALL = 2,
     PATIENCE = 8,       /* times that, before cached code that does not fit is compiled anew */
     REPLACE_TICKS = 48, /* in one activation, before its loop is worth code of its own */
@@ -236,12 +237,15 @@ ThreadState *resume_frame(Frame *frame, uint32_t method, uint32_t slot_count, Va
     return link_frame(frame, method, slot_count);
 }
 
-static bool awaits_loop_code(const Method *method) {
-    for (const Code *code = LOAD_ACQUIRE(method->codes); code; code = code->next)
-        if (code->tier == TIER_OPTIMIZED && code->entry != ENTRY_NORMAL &&
-            (code->state == CODE_REQUESTED || code->state == CODE_COMPILING))
-            return true;
-    return false;
+/* One loop at a time, and no more once the compiler has refused several. */
+static bool may_ask_for_loop_code(const Method *method) {
+    uint32_t failures = 0;
+    for (const Code *code = LOAD_ACQUIRE(method->codes); code; code = code->next) {
+        if (code->tier != TIER_OPTIMIZED || code->entry == ENTRY_NORMAL) continue;
+        if (code->state == CODE_REQUESTED || code->state == CODE_COMPILING) return false;
+        failures += code->state == CODE_FAILED;
+    }
+    return failures < MOST_FAILED_LOOPS;
 }
 
 /* Baseline code calls this now and then in a loop. It returns code to go on in, or null. */
@@ -254,7 +258,7 @@ void *loop_tick(uint32_t count) {
     if (frame->ticks < UINT8_MAX) frame->ticks++;
     uint32_t loop_heat = frame->ticks == UINT8_MAX ? PATIENCE : frame->ticks / REPLACE_TICKS;
     consider_optimizing(method, ENTRY_NORMAL, count >= 8 * TICK_INTERVAL ? heat_of(method) : 0);
-    consider_optimizing(method, bci, awaits_loop_code(method) ? 0 : loop_heat);
+    consider_optimizing(method, bci, may_ask_for_loop_code(method) ? loop_heat : 0);
     Code *code = best_installed(method, bci);
     if (!code) return NULL;
     code->has_run = true;

@@ -14,7 +14,7 @@ from jvmjit.frontend.descriptors import package_of
 from jvmjit.optimizer.ir import Position
 from jvmjit.records.memory import record
 from jvmjit.records.views import MethodView
-from jvmjit.vm.class_table import read_attribute
+from jvmjit.vm.attributes import read_attribute
 
 from ..listing.instructions import list_instruction
 from .model import Line, MethodText
