@@ -80,9 +80,12 @@ bool is_interpreting(void) {
     enum { HELPER_DEPTH = 2 };
     if (!self->in_java) return false;
     const _PyInterpreterFrame *frame = current_python_frame();
-    for (int depth = 0; frame && depth < HELPER_DEPTH; frame = frame->previous) {
+    /* A frame that CPython is still linking may lead in a circle. Each call has two at most. */
+    for (int depth = 0, steps = 0; frame && depth < HELPER_DEPTH && steps < 2 * HELPER_DEPTH;
+         steps++) {
         if (line_table_of(code_of(frame))) return true;
         depth += code_of(frame) != NULL;
+        frame = frame->previous;
     }
     return false;
 }
