@@ -9,7 +9,8 @@
 #include "classes.h"
 #include "jit/jit.h"
 
-/* The padding between variables too. */
+/* The padding between variables too: the collector scans it, and a sample may guess a frame there.
+ */
 #define READS_ANY_STACK_WORD __attribute__((no_sanitize_address))
 
 typedef struct MachineFrame {
@@ -45,7 +46,7 @@ static inline Frame *next_own_record(Cursor *cursor) {
     return record;
 }
 
-static inline bool step_out(Cursor *cursor) {
+READS_ANY_STACK_WORD static inline bool step_out(Cursor *cursor) {
     const char *address = cursor->frame->return_address;
     bool is_compiled = is_compiled_code(address);
     if (!is_compiled && !is_runtime_code(address)) return start_at_exit(cursor);
