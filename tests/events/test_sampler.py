@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import pytest
 from jvm import Jvm
 
 BUSY = """
@@ -22,6 +23,9 @@ public class Busy {
 SAMPLE_SIGNAL = signal.SIGRTMIN + 9
 
 
+@pytest.mark.skipif(
+    "config.option.sanitize", reason="such a sample reads a stale pointer on purpose"
+)
 def test_a_storm_of_samples(jvmjit: Jvm, compile_java: Callable[..., Path], tmp_path: Path) -> None:
     flags = "-Xint", "--profile", f"--event-log={tmp_path / 'log'}"
     send = ctypes.CDLL(None).tgkill
